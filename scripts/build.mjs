@@ -1,0 +1,35 @@
+// Bundles src/ into dist/. The output is CommonJS because it starts faster than ESM and loads under Jest.
+// Packages in `dependencies` stay external; any other package that src/ imports is bundled, with its licence.
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "rolldown";
+
+process.chdir(join(import.meta.dirname, ".."));
+const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+const installed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+
+const bundle = (input, output = {}) =>
+  build({
+    input,
+    platform: "node",
+    external: (id) => installed.some((name) => id === name || id.startsWith(`${name}/`)),
+    transform: {
+      target: "node20.19",
+      define: { "process.env.OFFTAPE_BUILD_VERSION": JSON.stringify(manifest.version) },
+    },
+    output: { dir: "dist", format: "cjs", dynamicImportInCjs: false, comments: false, ...output },
+  });
+
+function licenceOf(folder) {
+  const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  return `${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), "utf8") : ""}`;
+}
+
+rmSync("dist", { recursive: true, force: true });
+const bundles = await Promise.all([bundle({ index: "src/index.ts", cli: "src/cli/main.ts" })]);
+chmodSync("dist/cli.js", 0o755);
+
+const moduleIds = bundles.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? []));
+const folders = new Set(moduleIds.flatMap((id) => id.match(/^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/)?.[0] ?? []));
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", [...folders].sort().map(licenceOf).join("\n\n"));

@@ -1,0 +1,36 @@
+import type { Duplex } from "node:stream";
+import type { Tape } from "../../engine/tape.ts";
+import type { NetworkError } from "../../interaction/types.ts";
+
+/** Where a client was connecting, and how. Plain data: it may have come from another process. */
+export interface Destination {
+  /** As the client gave it, without brackets. The request's `Host` names the stored origin. */
+  readonly host: string;
+  readonly port: number;
+  /** Whether the client believes that this is TLS. The socket itself carries plain bytes. */
+  readonly secure: boolean;
+  /** The address that the client's own `lookup` chose. */
+  readonly address?: string;
+  /** What the real connection takes from the client: `ca`, `cert`, `key`, `servername`, `rejectUnauthorized`... */
+  readonly tls?: Readonly<Record<string, unknown>>;
+  /** The URL of the proxy that the real connection goes through. */
+  readonly proxy?: string;
+}
+
+/** A connection that a door has taken. */
+export interface Arrival {
+  readonly destination: Destination;
+  /** The tape for the request that is arriving now. In one process, a pooled socket serves several in turn. */
+  tape(): Tape;
+  /** Makes the client's socket fail with this error, once it has read all that was written to it. */
+  fail(error: NetworkError): void;
+}
+
+/** Speaks HTTP/1, HTTP/2, WebSocket and CONNECT on connections that doors hand it, and asks a tape what to say. */
+export interface DoorServer {
+  serve(socket: Duplex, arrival: Arrival): void;
+  /** Settles every open ticket of this tape, and ends its exchanges. */
+  drain(tape: Tape): Promise<void>;
+  /** Drains every tape and closes every connection, upstream ones too. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,18 @@
+import { Command } from "commander";
+import { version } from "../version.ts";
+
+/**
+ * Each entry declares commands and their flags. Its actions import the code that does the work, so that a run loads
+ * only its own, and set `process.exitCode`. `wrapped` is the command line after `--`.
+ */
+const COMMANDS: readonly ((program: Command, wrapped: readonly string[]) => void)[] = [];
+
+export function createProgram(wrapped: readonly string[]): Command {
+  const program = new Command("offtape")
+    .description("Record a program's HTTP calls once, and replay them with the network off.")
+    .version(version)
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, "offtape:")) })
+    .exitOverride();
+  for (const declare of COMMANDS) declare(program, wrapped);
+  return program;
+}

@@ -1,0 +1,44 @@
+import { unescape as percentDecode } from "node:querystring";
+
+export interface UrlParts {
+  /** Scheme, host and port. */
+  readonly origin: string;
+  /** As written, starting with `/`. */
+  readonly path: string;
+  /** As written, without the `?`. */
+  readonly query: string;
+}
+
+/** Splits without normalising: `new URL` would resolve `/a/../b`, which a server sees as written. */
+export function splitUrl(url: string): UrlParts {
+  const mark = url.indexOf("?");
+  const end = mark < 0 ? url.length : mark;
+  const slash = url.indexOf("/", url.indexOf("//") + 2);
+  const hasPath = slash >= 0 && slash < end;
+  return {
+    origin: url.slice(0, hasPath ? slash : end),
+    path: hasPath ? url.slice(slash, end) : "/",
+    query: url.slice(end + 1),
+  };
+}
+
+/** The decoded segments: `/a/b%20c/` gives `["a", "b c", ""]`. */
+export function segmentsOf(path: string): string[] {
+  const segments = path.slice(1).split("/");
+  return path.includes("%") ? segments.map((segment) => percentDecode(segment)) : segments;
+}
+
+export function isLoopback(hostname: string): boolean {
+  return /^(localhost|.*\.localhost|(\[?::ffff:)?127(\.\d+){3}\]?|0\.0\.0\.0|\[?::1?\]?)$/i.test(hostname);
+}
+
+/** One spelling for every loopback origin whose port the system picked, since that port differs on each run. */
+export function stableOrigin(origin: string): string {
+  const [, scheme, host = "", port] = /^(\w+):\/\/(.+):(\d{5})$/.exec(origin) ?? [];
+  return Number(port) >= 32768 && isLoopback(host) ? `${scheme}://localhost:*` : origin;
+}
+
+/** Whether `host` is named by `pattern`: a name, `*.example.com` or `*`. */
+export function hostMatches(pattern: string, host: string): boolean {
+  return pattern.startsWith("*") ? host.endsWith(pattern.slice(1)) : pattern === host;
+}
