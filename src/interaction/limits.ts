@@ -1,2 +1,11 @@
+import { OfftapeError } from "../errors.ts";
+
 export const MAX_BODY_BYTES: number = 256 * 2 ** 20;
 export const MAX_SESSION_BYTES: number = 2 * 2 ** 30;
+
+export function bodyTooLarge(): OfftapeError {
+  return new OfftapeError(
+    "ERR_OFFTAPE_LIMIT",
+    `a body is larger than ${MAX_BODY_BYTES / 2 ** 20} MiB once decoded, the most that a recording holds`,
+  );
+}

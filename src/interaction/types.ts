@@ -75,6 +75,10 @@ export interface HttpResponse {
   readonly trailers?: readonly Header[];
   /** Absent when the body ended normally. `open`: it had not ended when the client or the run did. */
   readonly end?: "open" | NetworkError;
+  /** What `Content-Encoding` should have said: `identity` for a body that was not encoded, `deflate-raw`. */
+  readonly wireCoding?: string;
+  /** When the client stopped waiting for the rest of the body. Replay makes it wait there again. */
+  readonly gaveUpMs?: number;
   /** Present when the request's hidden path was cut out of this response: the text that stands in its place. */
   readonly pathMarker?: string;
 }

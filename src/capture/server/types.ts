@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
 import type { Tape } from "../../engine/tape.ts";
-import type { NetworkError } from "../../interaction/types.ts";
+import type { Header, NetworkError } from "../../interaction/types.ts";
 
 /** Where a client was connecting, and how. Plain data: it may have come from another process. */
 export interface Destination {
@@ -24,6 +24,16 @@ export interface Arrival {
   tape(): Tape;
   /** Makes the client's socket fail with this error, once it has read all that was written to it. */
   fail(error: NetworkError): void;
+  /** Present when the client takes this door for its proxy. Otherwise a proxy that it speaks to is `destination`. */
+  readonly gateway?: Gateway;
+}
+
+/** What the proxy door adds to the handling of CONNECT and of requests for absolute URLs. */
+export interface Gateway {
+  /** How to reach `target`, given the headers of the request for it. Undefined turns the client away with a 407. */
+  route(target: Destination, headers: readonly Header[]): Destination | undefined;
+  /** Answers the TLS handshake that has begun in a tunnel, and gives the plain side. Allowed hosts never get here. */
+  terminate(tunnel: Duplex, destination: Destination): Promise<Duplex>;
 }
 
 /** Speaks HTTP/1, HTTP/2, WebSocket and CONNECT on connections that doors hand it, and asks a tape what to say. */

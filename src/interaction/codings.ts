@@ -1,0 +1,167 @@
+import type { Transform } from "node:stream";
+import type * as Zlib from "node:zlib";
+import { codeOf, OfftapeError } from "../errors.ts";
+import { bodyTooLarge, MAX_BODY_BYTES } from "./limits.ts";
+import { isZstdFrame, storedZstdFrame } from "./zstd.ts";
+
+/** Node's names for a coding's two directions: `Gzip` stands for `gzipSync` and `createGzip`. */
+interface Coding {
+  readonly pack: string;
+  readonly unpack: string;
+  /** The constant that asks for all output so far, without ending the stream. */
+  readonly flush: number;
+  /** Settings that trade size for speed. */
+  readonly fast: object;
+}
+
+const DEFLATE = { flush: 2, fast: { level: 1 } };
+
+const CODINGS: Readonly<Record<string, Coding>> = {
+  gzip: { pack: "Gzip", unpack: "Gunzip", ...DEFLATE },
+  "x-gzip": { pack: "Gzip", unpack: "Gunzip", ...DEFLATE },
+  deflate: { pack: "Deflate", unpack: "Inflate", ...DEFLATE },
+  "deflate-raw": { pack: "DeflateRaw", unpack: "InflateRaw", ...DEFLATE },
+  // Parameter 1 is the quality.
+  br: { pack: "BrotliCompress", unpack: "BrotliDecompress", flush: 1, fast: { params: { 1: 1 } } },
+  zstd: { pack: "ZstdCompress", unpack: "ZstdDecompress", flush: 1, fast: {} },
+};
+
+/** Up to this size the usual level costs next to nothing, and often gives the very bytes that the origin sent. */
+const USUAL_LEVEL_BYTES = 32 * 1024;
+
+const IDENTITY = "identity";
+
+export interface Decoded {
+  readonly body: Buffer;
+  /** See `HttpResponse.wireCoding`. */
+  readonly wireCoding?: string;
+}
+
+type Unpacked = { buffer: Buffer; engine: Zlib.Zlib };
+
+// Loaded on first use: most replays never compress.
+const zlib = (): Record<string, unknown> => process.getBuiltinModule("node:zlib");
+const streamOf = (name: string, options: object): Transform =>
+  (zlib()[`create${name}`] as (options: object) => Transform)(options);
+const runSync = <T>(name: string, bytes: Buffer, options: object): T =>
+  (zlib()[`${name.charAt(0).toLowerCase()}${name.slice(1)}Sync`] as (...args: unknown[]) => T)(bytes, options);
+
+const codingOf = (name: string): Coding => CODINGS[name] as Coding;
+
+/** In the order in which they were applied. Other words (`identity`, `utf-8`) change no bytes. */
+export function codingsIn(contentEncoding: string | undefined): string[] {
+  const names = contentEncoding?.toLowerCase().split(",") ?? [];
+  return names.map((name) => name.trim()).filter((name) => Object.hasOwn(CODINGS, name));
+}
+
+function canDecode(name: string): boolean {
+  return name === IDENTITY || (Object.hasOwn(CODINGS, name) && codingOf(name).unpack in zlib());
+}
+
+/** An `Accept-Encoding` without the codings that would hide a secret from this Node. */
+export function decodableOffer(acceptEncoding: string): string {
+  const offers = acceptEncoding.split(",");
+  const kept = offers.filter((offer) => canDecode(offer.replace(/;.*/, "").trim().toLowerCase()));
+  return kept.length === offers.length ? acceptEncoding : kept.join(",").trim() || IDENTITY;
+}
+
+/** Undefined when the bytes are not in this coding. */
+function unpack(name: string, bytes: Buffer, cutShort: boolean): Buffer | undefined {
+  if (!canDecode(name)) {
+    if (!isZstdFrame(bytes)) return undefined;
+    throw new OfftapeError("ERR_OFFTAPE_LIMIT", "a body is compressed with zstd, which only Node 22.15 and later read");
+  }
+  const coding = codingOf(name);
+  // Only gzip has a signature to tell it by. Text can pass for the start of the others.
+  const isGzip = coding.unpack === "Gunzip" && bytes.length > 2;
+  try {
+    const { buffer, engine } = runSync<Unpacked>(coding.unpack, bytes, {
+      info: true,
+      maxOutputLength: MAX_BODY_BYTES,
+      ...((cutShort || isGzip) && { finishFlush: coding.flush }),
+    });
+    return isGzip || engine.bytesWritten === bytes.length ? buffer : undefined;
+  } catch (error) {
+    if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") throw bodyTooLarge();
+    return undefined;
+  }
+}
+
+/**
+ * Undoes a `Content-Encoding`. Bytes that are not what it claims come back as they are. `cutShort` says that the
+ * stream never ended. Throws `ERR_OFFTAPE_LIMIT` past the limit on a body's size.
+ */
+export function undoCodings(bytes: Buffer, contentEncoding: string | undefined, cutShort = false): Decoded {
+  const codings = codingsIn(contentEncoding);
+  if (codings.length === 0) return { body: bytes };
+  if (bytes.length === 0) return { body: bytes, wireCoding: IDENTITY };
+  const undone: string[] = [];
+  let body = bytes;
+  for (const claimed of codings.toReversed()) {
+    for (const name of claimed === "deflate" ? [claimed, "deflate-raw"] : [claimed]) {
+      const inner = unpack(name, body, cutShort);
+      if (!inner) continue;
+      body = inner;
+      undone.unshift(name);
+      break;
+    }
+  }
+  const wireCoding = undone.join(", ") || IDENTITY;
+  return wireCoding === codings.join(", ") ? { body } : { body, wireCoding };
+}
+
+export function decodeBody(bytes: Buffer, contentEncoding: string | undefined): Buffer {
+  return undoCodings(bytes, contentEncoding).body;
+}
+
+export function encodeBody(body: Buffer, codings: readonly string[]): Buffer {
+  return codings.reduce((bytes, name) => {
+    if (!canDecode(name)) return storedZstdFrame(bytes);
+    const { pack, fast } = codingOf(name);
+    return runSync<Buffer>(pack, bytes, name === "br" || bytes.length > USUAL_LEVEL_BYTES ? fast : {});
+  }, body);
+}
+
+/** What comes out of `stream` for each piece that goes in. What ending it gives is added to the last. */
+async function pieceByPiece(stream: Transform, pieces: readonly Buffer[], end: boolean): Promise<Buffer[]> {
+  const output: Buffer[] = [];
+  const stopped = new Promise((resolve) => stream.on("error", resolve).on("end", resolve));
+  stream.on("data", (bytes: Buffer) => output.push(bytes));
+  const results: Buffer[] = [];
+  for (const [index, piece] of pieces.entries()) {
+    if (end && index === pieces.length - 1) {
+      stream.end(piece);
+      await stopped;
+    } else {
+      await Promise.race([stopped, new Promise((resolve) => stream.write(piece, resolve))]);
+    }
+    results.push(Buffer.concat(output.splice(0)));
+  }
+  stream.destroy();
+  return results;
+}
+
+/** What a client can decode after each piece of a stream. `undoCodings` must have accepted the whole first. */
+export async function decodePieces(pieces: readonly Buffer[], codings: readonly string[]): Promise<readonly Buffer[]> {
+  let current = pieces;
+  for (const name of codings.toReversed()) {
+    current = await pieceByPiece(streamOf(codingOf(name).unpack, {}), current, false);
+  }
+  return current;
+}
+
+/** Encodes a stream so that each piece can be decoded as soon as it has arrived. */
+export async function encodePieces(
+  pieces: readonly Buffer[],
+  codings: readonly string[],
+  end: boolean,
+): Promise<readonly Buffer[]> {
+  let current = pieces;
+  for (const name of codings) {
+    const { pack, flush, fast } = codingOf(name);
+    current = canDecode(name)
+      ? await pieceByPiece(streamOf(pack, { flush, ...fast }), current, end)
+      : current.map(storedZstdFrame);
+  }
+  return current;
+}
