@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { codeOf, messageOf, OfftapeError } from "../errors.ts";
+import { accidentIn, jsonFaultIn } from "./json-fault.ts";
 
 /** The text of a file that a user wrote, without its BOM. `what` names its role, as in "suite". */
 export function readText(path: string, what: string): string {
@@ -22,7 +23,7 @@ export function readJson(path: string, what: string): unknown {
 export function parseJson(text: string, path: string): unknown {
   try {
     return JSON.parse(text);
-  } catch (error) {
-    throw new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${path}: ${messageOf(error)}`);
+  } catch {
+    throw new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${path}: ${accidentIn(text) ?? jsonFaultIn(text)}`);
   }
 }
