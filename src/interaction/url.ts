@@ -42,3 +42,12 @@ export function stableOrigin(origin: string): string {
 export function hostMatches(pattern: string, host: string): boolean {
   return pattern.startsWith("*") ? host.endsWith(pattern.slice(1)) : pattern === host;
 }
+
+/** A URL that a person or another tool wrote, as `HttpRequest` has it. `undefined` when its host or port is invalid. */
+export function normalUrl(url: string): string | undefined {
+  const [, origin = "", rest = ""] = /^([^/]*\/\/[^/?#]*)([^#]*)/.exec(url) ?? [];
+  // Parsing is slow, and a host may hold a placeholder, which no parser accepts.
+  const isNormal = /^[a-z]+:\/\/[a-z\d.-]+(:(?!80$|443$)[1-9]\d{0,3})?$/.test(origin) || origin.includes("[redacted");
+  const normal = isNormal ? origin : URL.parse(origin)?.origin;
+  return normal && `${normal}${rest.startsWith("/") ? "" : "/"}${rest}`;
+}

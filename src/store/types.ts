@@ -24,5 +24,23 @@ export interface SessionStore {
   read(sessionId: string): Recording | undefined;
   /** Throws when another writer holds the session, or the file cannot be written or is not ours to replace. */
   claim(sessionId: string): Claim;
+  /** A store of the same kind in the same folder. */
+  sibling(name: string): SessionStore;
+  /** Releases its claims. Recordings read from it can no longer be used. */
   close(): void;
+}
+
+/** One version of a store's file, open for reading. It does not change when the file is replaced. */
+export interface StoreFile {
+  /** By session id. */
+  readonly recordings: ReadonlyMap<string, Recording>;
+  close(): void;
+}
+
+/** How sessions are laid out in a file. Locking and replacing the file are the same for every format. */
+export interface StoreFormat {
+  /** Throws when the file is damaged, newer or foreign. */
+  open(path: string): StoreFile;
+  /** Fills the empty file `draft`, which is going to become `path`. */
+  write(draft: string, recordings: readonly Recording[], path: string): void;
 }
