@@ -73,6 +73,8 @@ export const responseFields = {
     "How the body ended, if not normally: `open` if it never did, or an error.",
     v.union([v.literal("open"), closedObject(errorFields)]),
   ),
+  gaveUpMs: described("When the client stopped waiting for the rest of the body.", milliseconds),
+  wireCoding: described("The coding that was really used, where Content-Encoding says another.", v.string()),
   pathMarker: described("The text that stands where the response repeated the hidden path.", v.string()),
 };
 

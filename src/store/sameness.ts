@@ -53,11 +53,12 @@ export function isSameOutcome(old: Outcome, fresh: Outcome, echoed: ReadonlySet<
     byName(headers).flatMap((header) => (COMES_AND_GOES.test(header[0]) ? [] : [[header[0], steadyValue(header)]]));
   const outline = (outcome: Outcome): string => {
     if (outcome.kind !== "response") return steady(outcome.kind === "error" ? outcome.code + outcome.message : "");
-    const { status, statusText, interim, trailers, frames, end, pathMarker } = outcome;
+    const { status, statusText, interim, trailers, frames, end, gaveUpMs, wireCoding, pathMarker } = outcome;
     const heads = [withoutBoundary(outcome).headers, trailers, ...(interim ?? []).map(({ headers }) => headers)];
     const messages = frames?.map(({ from, kind, code, data }) => [from, kind, code, data.toString("base64")]);
     const statuses = [status, statusText, interim?.map((one) => one.status)];
-    return steady(JSON.stringify([statuses, heads.map(steadyHeaders), messages, end, pathMarker]));
+    const ending = [end, gaveUpMs !== undefined];
+    return steady(JSON.stringify([statuses, heads.map(steadyHeaders), messages, ending, wireCoding, pathMarker]));
   };
 
   if (old.kind !== fresh.kind || outline(old) !== outline(fresh)) return false;

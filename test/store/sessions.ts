@@ -100,6 +100,8 @@ const response = record(
     frames: few(frame),
     trailers: headers,
     end: fc.oneof(fc.constant("open"), record(error)),
+    gaveUpMs: ms,
+    wireCoding: text,
     pathMarker: text,
   },
 ).map(({ chunks: cuts, ...rest }) => {

@@ -67,6 +67,8 @@ function responseOf(written: WrittenResponse, bodies: readonly Buffer[]): HttpRe
   if (written.interim) response.interim = written.interim;
   if (written.trailers) response.trailers = written.trailers;
   if (written.end) response.end = written.end;
+  if (written.gaveUpMs !== undefined) response.gaveUpMs = written.gaveUpMs;
+  if (written.wireCoding !== undefined) response.wireCoding = written.wireCoding;
   if (written.pathMarker !== undefined) response.pathMarker = written.pathMarker;
   return response;
 }

@@ -59,7 +59,7 @@ function interactionBlock({ caseId, startMs, request, outcome }: Interaction): P
 }
 
 function responseBlock(response: HttpResponse): Printer {
-  const { status, statusText, atMs, interim, headers, chunks, frames, trailers, end, pathMarker } = response;
+  const { status, statusText, atMs, interim, headers, chunks, frames, trailers } = response;
   const body = bodyFields(response);
   // One JSON document reads best whole, and so does text that was cut in the middle of a character.
   const readable = chunks && "text" in body ? textChunks(response.body, chunks) : undefined;
@@ -73,8 +73,10 @@ function responseBlock(response: HttpResponse): Printer {
     chunks: chunks && lines(readable ?? chunks.map((chunk) => ({ atMs: chunk.atMs, size: chunk.size }))),
     frames: frames && lines(frames.map(spellFrame)),
     trailers: trailers && lines(trailers),
-    end,
-    pathMarker,
+    end: response.end,
+    gaveUpMs: response.gaveUpMs,
+    wireCoding: response.wireCoding,
+    pathMarker: response.pathMarker,
   });
 }
 

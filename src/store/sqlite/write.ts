@@ -37,9 +37,8 @@ function outcomeColumns(outcome: Outcome): unknown[] {
   if (outcome.kind === "error") {
     return [outcome.atMs, null, null, detailsColumn({ code: outcome.code, message: outcome.message }), null, null];
   }
-  const { atMs, status, headers, body, statusText, interim, chunks, trailers, end, pathMarker } = outcome;
-  const frames = outcome.frames?.map(spellFrame);
-  const details = detailsColumn({ statusText, interim, chunks, frames, trailers, end, pathMarker });
+  const { kind: _, atMs, status, headers, body, frames, ...more } = outcome;
+  const details = detailsColumn({ ...more, frames: frames?.map(spellFrame) });
   return [atMs, status, JSON.stringify(headers), details, ...bodyColumn(body)];
 }
 
