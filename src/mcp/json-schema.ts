@@ -55,6 +55,13 @@ export function schemaChecker(schema: JsonSchema): SchemaChecker {
   };
 }
 
+/** The first `$ref` that leads to nothing inside `schema`. A check meets it only with a value that gets that far. */
+export function danglingReference(schema: JsonSchema): string | undefined {
+  const lookup: Lookup = dereference(structuredClone(schema) as Schema);
+  const inner = Object.values(lookup).filter((entry) => typeof entry === "object");
+  return inner.find(({ __absolute_ref__: target }) => target !== undefined && !(target in lookup))?.$ref;
+}
+
 /** A copy of `schema` in which `change` has replaced each schema directly inside it. */
 export function mapSubschemas(schema: JsonObject, change: (inner: unknown, steps: Steps) => unknown): JsonObject {
   const changed = (keyword: string, value: unknown): unknown => {

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { messageOf } from "../../errors.ts";
 import { suggest } from "../../input/validate.ts";
-import { type JsonSchema, mapSubschemas } from "../json-schema.ts";
+import { danglingReference, type JsonSchema, mapSubschemas } from "../json-schema.ts";
 import { isObject, type Steps } from "../json-value.ts";
 
 const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"];
@@ -22,7 +22,7 @@ const KEYWORDS_BY_TYPES: Readonly<Record<string, string>> = {
   string: `$anchor $comment $dynamicAnchor $dynamicRef $id $recursiveRef $ref $schema contentEncoding contentMediaType
     description format id pattern stringContains title`,
   "string or array": "type",
-  [TYPES.join(" or ")]: "const default example",
+  [TYPES.join(" or ")]: "const default example discriminator enumNames markdownDescription nullable",
 };
 
 const KEYWORDS = new Map(
@@ -63,6 +63,15 @@ function checkSchema(schema: unknown, steps: Steps, report: (steps: Steps, messa
   }
 }
 
+function referenceMistake(schema: JsonSchema): string | undefined {
+  try {
+    const reference = danglingReference(schema);
+    return reference && `"$ref": "${reference}" leads nowhere. Point it at a part of this schema.`;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
 /** A JSON Schema that a person wrote. Validators skip what they do not know, so a typo would pass every value. */
 export const writtenSchema = v.pipe(
   v.any(),
@@ -74,5 +83,9 @@ export const writtenSchema = v.pipe(
       addIssue({ message, path: first && [first, ...rest] });
     }),
   ),
+  v.rawCheck(({ dataset: { value, issues }, addIssue }) => {
+    const message = issues ? undefined : referenceMistake(value);
+    if (message) addIssue({ message });
+  }),
   v.metadata({ type: ["object", "boolean"] }),
 ) as v.GenericSchema<JsonSchema>;
