@@ -3,10 +3,12 @@
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "rolldown";
+import { pageConstants } from "./page.mjs";
 
 process.chdir(join(import.meta.dirname, ".."));
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 const installed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+const page = await pageConstants();
 
 const bundle = (input, output = {}) =>
   build({
@@ -15,7 +17,7 @@ const bundle = (input, output = {}) =>
     external: (id) => installed.some((name) => id === name || id.startsWith(`${name}/`)),
     transform: {
       target: "node20.19",
-      define: { "process.env.OFFTAPE_BUILD_VERSION": JSON.stringify(manifest.version) },
+      define: { "process.env.OFFTAPE_BUILD_VERSION": JSON.stringify(manifest.version), ...page },
     },
     output: { dir: "dist", format: "cjs", dynamicImportInCjs: false, comments: false, ...output },
   });

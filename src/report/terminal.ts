@@ -20,6 +20,11 @@ export function printable(text: string): string {
   );
 }
 
+/** As `printable`, for text that has to stay on one line. */
+export function printableLine(text: string): string {
+  return printable(text).replaceAll("\n", "\\n");
+}
+
 /** "1 miss", "2 misses". */
 export function counted(count: number, one: string, many = `${one}s`): string {
   return `${count} ${count === 1 ? one : many}`;
