@@ -7,9 +7,13 @@ export const VERSION = 1;
 const { described, milliseconds } = fields;
 
 const headerValue = v.union([v.string(), v.number(), v.array(v.string())]);
+const headerObject = v.record(fields.headerName, headerValue);
+const anyHeaders = v.union([fields.headerPairs, headerObject]);
+const checkedAlready = v.any() as unknown as typeof anyHeaders;
 const headers = described(
   "Pairs of name and value, in order, or an object.",
-  v.lazy((input) => (Array.isArray(input) ? fields.headerPairs : v.record(fields.headerName, headerValue))),
+  // Headers are most of what there is to check, so the usual kind takes a short cut.
+  v.lazy((input) => (fields.isHeaderList(input) ? checkedAlready : anyHeaders)),
 );
 
 const body = {
