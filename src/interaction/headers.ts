@@ -1,5 +1,8 @@
 import type { Header } from "./types.ts";
 
+/** What the name of a header or a method may be. */
+export const HTTP_TOKEN: RegExp = /^[\w!#$%&'*+.^`|~-]+$/;
+
 /** The values of the header `name` (lower case), joined as HTTP allows. */
 export function headerValue(headers: readonly Header[], name: string): string | undefined {
   let joined: string | undefined;

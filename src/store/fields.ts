@@ -6,8 +6,6 @@ import type { Frame, Header } from "../interaction/types.ts";
 
 export const NO_BYTES: Buffer = Buffer.alloc(0);
 
-const HEADER_NAME = /^:?[\w!#$%&'*+.^`|~-]+$/;
-
 export function described<S extends v.GenericSchema>(
   description: string,
   schema: S,
@@ -15,9 +13,8 @@ export function described<S extends v.GenericSchema>(
   return v.optional(v.pipe(schema as v.GenericSchema<v.InferInput<S>, v.InferOutput<S>>, v.description(description)));
 }
 
-export const headerName = v.pipe(v.string(), v.regex(HEADER_NAME, "is not a header name"));
 export const headerPairs = v.array(v.strictTuple([v.string(), v.string()]));
-export const milliseconds = v.pipe(v.number(), v.minValue(0));
+export const milliseconds = v.number();
 export const base64 = v.pipe(v.string(), v.regex(/^[A-Za-z0-9+/]*={0,2}$/, "is not base64"));
 export const size = v.pipe(v.number(), v.integer(), v.minValue(0));
 export const status = v.pipe(

@@ -19,16 +19,16 @@ export function interactionOf(written: WrittenInteraction, bodies: readonly Buff
 function requestOf(written: WrittenRequest, bodies: readonly Buffer[]): StoredRequest {
   const url = normalUrl(written.url);
   if (url === undefined) throw new Error(".request.url: its host or port is not valid");
+  const unknown = written.headers ? written.unknown : [...new Set(["headers" as const, ...(written.unknown ?? [])])];
   const request: { -readonly [Key in keyof StoredRequest]: StoredRequest[Key] } = {
     method: written.method?.toUpperCase() ?? "GET",
     url,
-    headers: headersOf(written),
+    headers: headersOf(written, !unknown?.includes("headers")),
     body: bodyOf(written, bodies, ".request"),
   };
   if (written.pathDigests) request.pathDigests = written.pathDigests;
   if (written.credentials) request.credentials = written.credentials;
-  if (written.unknown) request.unknown = written.unknown;
-  if (!written.headers) request.unknown = [...new Set(["headers" as const, ...(written.unknown ?? [])])];
+  if (unknown) request.unknown = unknown;
   return request;
 }
 
@@ -46,7 +46,7 @@ function responseOf(written: WrittenResponse, bodies: readonly Buffer[]): HttpRe
   const response: { -readonly [Key in keyof HttpResponse]: HttpResponse[Key] } = {
     kind: "response",
     status,
-    headers: headersOf(written),
+    headers: headersOf(written, true),
     body: bodyOf(written, bodies, ".response"),
     atMs,
   };
@@ -73,11 +73,13 @@ function responseOf(written: WrittenResponse, bodies: readonly Buffer[]): HttpRe
   return response;
 }
 
-function headersOf({ headers = [], json }: Message): Header[] {
+/** `json` implies a Content-Type, unless the headers are known only in part. */
+function headersOf({ headers = [], json }: Message, areAll: boolean): Header[] {
   const pairs = Array.isArray(headers)
     ? headers
     : Object.entries(headers).flatMap(([name, values]) => [values].flat().map((one): Header => [name, String(one)]));
-  return json === undefined || headerValue(pairs, "content-type") !== undefined ? pairs : [...pairs, JSON_TYPE];
+  const isImplied = areAll && json !== undefined && headerValue(pairs, "content-type") === undefined;
+  return isImplied ? [...pairs, JSON_TYPE] : pairs;
 }
 
 function bodyOf(message: Message, bodies: readonly Buffer[], place: string): Buffer {

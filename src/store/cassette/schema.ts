@@ -1,19 +1,25 @@
 import * as v from "valibot";
 import { closedObject } from "../../input/validate.ts";
+import { HTTP_TOKEN } from "../../interaction/headers.ts";
 import * as fields from "../fields.ts";
 
 export const VERSION = 1;
 
 const { described, milliseconds } = fields;
 
-const headerValue = v.union([v.string(), v.number(), v.array(v.string())]);
-const headerObject = v.record(fields.headerName, headerValue);
+const token = (what: string): v.GenericSchema<string> => v.pipe(v.string(), v.regex(HTTP_TOKEN, `is not ${what}`));
+const headerText = v.pipe(v.string(), v.regex(/^[\t -~\x80-\xff]*$/, "a header holds one line of Latin-1 text"));
+const headerObject = v.record(token("a header name"), v.union([headerText, v.number(), v.array(headerText)]));
 const anyHeaders = v.union([fields.headerPairs, headerObject]);
 const checkedAlready = v.any() as unknown as typeof anyHeaders;
 const headers = described(
   "Pairs of name and value, in order, or an object.",
-  // Headers are most of what there is to check, so the usual kind takes a short cut.
-  v.lazy((input) => (fields.isHeaderList(input) ? checkedAlready : anyHeaders)),
+  v.lazy((input) => {
+    // Headers are most of what there is to check, so the usual kind takes a short cut.
+    if (Array.isArray(input)) return fields.isHeaderList(input) ? checkedAlready : fields.headerPairs;
+    // The JSON Schema is made with no input.
+    return input === undefined ? anyHeaders : headerObject;
+  }),
 );
 
 const body = {
@@ -31,7 +37,7 @@ const body = {
 };
 
 const request = closedObject({
-  method: described("GET by default.", v.pipe(v.string(), v.regex(/^[\w-]+$/, "is not an HTTP method"))),
+  method: described("GET by default.", token("an HTTP method")),
   url: v.pipe(
     v.string(),
     v.regex(/^([Hh][Tt][Tt][Pp]|[Ww][Ss])[Ss]?:\/\/[^/?#]/, "write a whole URL, as in https://api.example.com/orders"),
@@ -85,7 +91,9 @@ export const cassetteSchema = closedObject({
   ),
 });
 
-export type WrittenCassette = v.InferOutput<typeof cassetteSchema>;
+export const definitions = { interaction, headers: anyHeaders };
+
+type WrittenCassette = v.InferOutput<typeof cassetteSchema>;
 export type WrittenSession = NonNullable<WrittenCassette["sessions"]>[number];
 export type WrittenInteraction = v.InferOutput<typeof interaction>;
 export type WrittenRequest = v.InferOutput<typeof request>;

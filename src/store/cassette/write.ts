@@ -1,5 +1,5 @@
 import { headerValue } from "../../interaction/headers.ts";
-import type { Chunk, HttpRequest, HttpResponse, Interaction, Recording } from "../../interaction/types.ts";
+import type { Chunk, HttpResponse, Interaction, Recording, StoredRequest } from "../../interaction/types.ts";
 import { isText, sorted, spell, spellFrame } from "../fields.ts";
 import { DEFAULT_SESSION } from "../types.ts";
 import { layOut, layoutOf } from "./layout.ts";
@@ -89,13 +89,14 @@ function textChunks(body: Buffer, chunks: readonly Chunk[]): Fields[] | undefine
   return pieces.every(isText) ? chunks.map(({ atMs }, at) => ({ atMs, text: String(pieces[at]) })) : undefined;
 }
 
-function bodyFields({ headers, body }: Pick<HttpRequest, "headers" | "body">): Fields {
+function bodyFields({ headers, body, unknown }: Pick<StoredRequest, "headers" | "body" | "unknown">): Fields {
   if (body.length === 0) return {};
   const spelled = spell(body);
   if (!("text" in spelled) || body.length > LARGEST_SPREAD_BODY) return spelled;
   const { text } = spelled;
   // Without a Content-Type, reading `json` back would add one.
-  const layout = headerValue(headers, "content-type") === undefined ? undefined : layoutOf(text);
+  const mayBeJson = headerValue(headers, "content-type") !== undefined || unknown?.includes("headers");
+  const layout = mayBeJson ? layoutOf(text) : undefined;
   if (layout) {
     const json = (margin: string): string | undefined => layOut(text, { indent: STEP.length }, margin);
     return { layout: Object.keys(layout).length > 0 ? layout : undefined, json };
