@@ -1,0 +1,269 @@
+// Reads around each secret name, whatever the text claims to be. That finds the same things in JSON, in an event
+// stream, in JSON that is cut short and in a log line, at any depth, and never looks at the rest.
+import { jsonString, walkJson } from "../interaction/json.ts";
+import { BACKSLASHES, ENTITIES, PERCENTS, unescaped } from "./escapes.ts";
+import { PART_END } from "./layers.ts";
+import { hasLetterAndDigit, isBlank, isCardNumber, looksRandom } from "./looks.ts";
+import { describesSecret, type Names, type Secrecy } from "./names.ts";
+import { byteClass, matchAt, type Span } from "./span.ts";
+
+const LONGEST_NAME = 128;
+const IN_NAME = byteClass(/[\w.:$%[\]\x80-\xff-]/);
+const ENDS_URL = byteClass(/[\s"<>\0]/);
+
+const AFTER_NAME = /(?:\]|%5D)?(?:(?:\[|%5B)\d{0,4}(?:\]|%5D))?/iy;
+const ESCAPED_KEY = /\\u[\da-fA-F]{4}[^"\\]{0,64}(?="\s?:)/g;
+const TO_VALUE = /\s*(?::|=>)\s*/y;
+const TO_SIBLING_VALUE = /(?<=(?:"(?:name|key)"\s?:\s?|\[\s?)"[^"]{1,128}")\s*,\s*("value"\s*:\s*)?/iy;
+const TO_ATTRIBUTE_VALUE = /(?<=(?:name|key)=["'][^"']{1,128}["'])[^<>\0]{0,128}? (?:value|content)=(?=["'])/iy;
+const TO_PART_BODY = /(?<=; ?name="[^"]{1,128}")[^\r\n\0]{0,512}\r\n(?:[^\r\n\0]{1,512}\r\n){0,8}\r\n/iy;
+const ELEMENT_TEXT = /((?:\s[^<>\0]{0,512})?>\s*)(?:<!\[CDATA\[([^\0]{0,8192}?)\]\]>\s*|([^<\s\0][^<\0]*))<\//y;
+const ASSIGNMENT = /[ \t]{0,16}[:=][ \t]{0,16}/y;
+const INTEGER = /-?\d+(?![\w.])/y;
+const IN_LOGPROBS = /"\s*,\s*"(?:logprob|bytes)"/y;
+/** In JSON, these follow the quotation mark that closes a string. */
+const AFTER_STRING = /\s*[,:}\]]/y;
+const FORM_VALUE = /[^&\r\n]*/y;
+const URL_VALUE = /[^&#\s"<>\0]*/y;
+const SETTING_VALUE = /[^;\s"<>\0]*/y;
+const PROSE_VALUE = /(?:(?:Bearer|Basic|Token) )?[^&;,\s"'`<>([{\0]*/y;
+
+export interface Setting {
+  readonly names: Names;
+  /** The text is a form or a query and nothing else, so only `&` ends a value. */
+  readonly isForm: boolean;
+  readonly isDecoded: boolean;
+}
+
+/** Finds the values of the secret names that end at one of `offsets`. */
+export function findByName(text: string, offsets: readonly number[], setting: Setting): Span[] {
+  const escapedKeys = text.includes("\\u")
+    ? Array.from(text.matchAll(ESCAPED_KEY), (key) => key.index + key[0].length)
+    : [];
+  const ends = escapedKeys.length > 0 ? offsets.concat(escapedKeys).sort((a, b) => a - b) : offsets;
+  if (ends.length === 0) return [];
+  const reader = new NameReader(text, setting);
+  for (const end of ends) reader.read(end);
+  return reader.spans;
+}
+
+class NameReader {
+  readonly spans: Span[] = [];
+  readonly #text: string;
+  readonly #setting: Setting;
+  #name = "";
+  #secrecy: Secrecy = "never";
+  // How far the text has been read for each purpose, so that none of it is read twice.
+  #valuesUntil = 0;
+  #containersUntil = 0;
+  #query = { until: 0, isOpen: false };
+
+  constructor(text: string, setting: Setting) {
+    this.#text = text;
+    this.#setting = setting;
+  }
+
+  read(lastLetterEnd: number): void {
+    if (lastLetterEnd < this.#valuesUntil) return;
+    const text = this.#text;
+    const end = text[lastLetterEnd] === '"' ? lastLetterEnd : (this.#past(AFTER_NAME, lastLetterEnd) as number);
+    const quote = text[end] === '"' || text[end] === "'" ? (text[end] as string) : undefined;
+    const limit = Math.max(0, end - LONGEST_NAME);
+    let start = end;
+    while (start > limit && (quote ? text[start - 1] !== quote : IN_NAME[text.charCodeAt(start - 1)])) start--;
+
+    const written = text.slice(start, lastLetterEnd);
+    this.#name =
+      written.includes("\\") || written.includes("%") ? unescaped(written, quote ? BACKSLASHES : PERCENTS) : written;
+    this.#secrecy = this.#setting.names.secrecyOf(this.#name);
+    if (this.#secrecy === "never") return;
+    if (this.#secrecy.endsWith("in-query") && !(text[end] === "=" && this.#isInQuery(start))) return;
+
+    if (quote) this.#afterQuotedName(end + 1, quote);
+    else if (text[start - 1] === "<") this.#element(end);
+    else this.#afterBareName(start, end);
+  }
+
+  #afterQuotedName(at: number, quote: string): void {
+    const value = this.#past(TO_VALUE, at);
+    if (value !== undefined) {
+      this.#literal(value, quote);
+      return;
+    }
+    // `{"name": "password", "value": …}`, or a header as a pair, but not `"required": ["password", "user"]`.
+    const sibling = matchAt(TO_SIBLING_VALUE, this.#text, at);
+    if (sibling && (sibling[1] || /^(?:authorization|cookie|x-.*)$/i.test(this.#name))) {
+      this.#literal(at + sibling[0].length, quote);
+      return;
+    }
+    const attribute = this.#past(TO_ATTRIBUTE_VALUE, at);
+    const partBody = this.#past(TO_PART_BODY, at);
+    if (partBody !== undefined) this.#part(partBody);
+    else if (attribute !== undefined) this.#string(attribute, "attribute");
+  }
+
+  #afterBareName(start: number, end: number): void {
+    const text = this.#text;
+    const at = this.#past(ASSIGNMENT, end);
+    if (at === undefined) return;
+    const isTight = at === end + 1;
+    const isPair = isTight && text[end] === "=";
+    const before = text[start - 1] ?? "\n";
+    if (isPair && this.#setting.isForm) this.#pair(at, FORM_VALUE);
+    else if (text[at] === '"' || text[at] === "'") this.#string(at, isPair ? "attribute" : "prose");
+    else if (isPair && ("?&#".includes(before) || text.endsWith("&amp;", start))) this.#pair(at, URL_VALUE);
+    else if (isPair && (before === PART_END || start === 0)) this.#pair(at, URL_VALUE);
+    else if (isPair && (';\n"'.includes(before) || /^(?:--|[A-Z_]+$)/.test(this.#name))) this.#pair(at, SETTING_VALUE);
+    // A colon with no space after it is part of a longer name, such as an ARN.
+    else if (isPair || !isTight) this.#prose(at);
+  }
+
+  #literal(at: number, quote: string): void {
+    const first = this.#text[at];
+    if (first === '"' || first === "'") this.#string(at, first === quote ? "json" : "prose");
+    else if (first === "{" || first === "[") {
+      if (quote === '"' && this.#secrecy === "always") this.#container(at);
+    } else {
+      const end = this.#past(INTEGER, at) ?? at;
+      // Small numbers under `…token` are counts and prices.
+      if (end - at < 6 && /token$/i.test(this.#name)) return;
+      this.#add(at, end, this.#text.slice(at, end), { quote, wildcard: true });
+    }
+  }
+
+  #string(open: number, syntax: "json" | "attribute" | "prose"): void {
+    const text = this.#text;
+    const quote = text[open];
+    const start = open + 1;
+    let end = start;
+    for (; end < text.length; end++) {
+      const character = text[end];
+      if (character === quote || character === '"' || character === "\n" || character === PART_END) break;
+      if (character === "\\" && end + 1 < text.length && text[end + 1] !== PART_END) end++;
+    }
+    // The quotation mark may close a JSON string that ends in "password:".
+    if (syntax !== "json" && (text[end] !== quote || (quote === '"' && matchAt(AFTER_STRING, text, start)))) return;
+    const value = unescaped(text.slice(start, end), syntax === "attribute" ? ENTITIES : BACKSLASHES);
+    if (this.#name === "token" && (syntax === "prose" ? !hasLetterAndDigit(value) : matchAt(IN_LOGPROBS, text, end)))
+      return;
+    if (!isPlainLink(value)) this.#add(start, end, value);
+  }
+
+  /** An object or a list under a secret name keeps its shape, and the members that only describe the secret. */
+  #container(at: number): void {
+    if (at < this.#containersUntil) return;
+    const partEnd = this.#setting.isDecoded ? this.#text.indexOf(PART_END, at) : undefined;
+    const json = this.#text.slice(at, partEnd);
+    const rule = this.#rule();
+    const outerKeys: (string | undefined)[] = [];
+    let key: string | undefined;
+    walkJson(json, {
+      open: (_, start) => {
+        outerKeys.push(key);
+        this.#containersUntil = at + start + 1;
+      },
+      close: () => {
+        key = outerKeys.pop();
+      },
+      key: (start, end) => {
+        key = jsonString(json, start, end);
+      },
+      value: (kind, start, end) => {
+        if (kind !== "string" || (key !== undefined && this.#isPlainMember(key))) return;
+        const value = unescaped(json.slice(start + 1, end - 1), BACKSLASHES);
+        if (isBlank(value) || isPlainLink(value) || /^\d{4}-\d\d-\d\d/.test(value)) return;
+        const doubtful = key !== undefined && !/^(?:value|key|pass|data)$/i.test(key);
+        this.spans.push({ start: at + start + 1, end: at + end - 1, rule, value, doubtful });
+      },
+    });
+  }
+
+  #isPlainMember(key: string): boolean {
+    return describesSecret(key) || this.#setting.names.isKept(key);
+  }
+
+  #element(nameEnd: number): void {
+    const [, tag, data, characters] = matchAt(ELEMENT_TEXT, this.#text, nameEnd) ?? [];
+    if (tag === undefined || tag.trimEnd().endsWith("/>")) return;
+    const written = data ?? (characters as string).replace(/(?<![ \t\r\n])[ \t\r\n]+$/, "");
+    const start = nameEnd + tag.length + (data === undefined ? 0 : "<![CDATA[".length);
+    // The two tags may be in different strings of a JSON document.
+    if (/(?<!\\)"\s?[,:]\s?["[{]/.test(written) && !written.startsWith("{")) return;
+    if (!isPlainLink(written)) this.#add(start, start + written.length, data ?? unescaped(written, ENTITIES));
+  }
+
+  #part(start: number): void {
+    const text = this.#text;
+    const partEnd = this.#setting.isDecoded ? text.indexOf(PART_END, start) : text.length;
+    const boundary = matchAt(/--[^\r\n]{1,70}(?=\r\n)/y, text, 0)?.[0] ?? "--";
+    const length = text.slice(start, partEnd).indexOf(`\r\n${boundary}`);
+    const end = length < 0 ? partEnd : start + length;
+    this.#add(start, end, text.slice(start, end));
+    this.#valuesUntil = end;
+  }
+
+  #pair(start: number, pattern: RegExp): void {
+    const whole = this.#bareValue(start, pattern);
+    const written = pattern === FORM_VALUE ? whole : withoutPunctuation(whole);
+    if (pattern === SETTING_VALUE && /^[$=]|\(\)?$/.test(whole)) return;
+    const value = pattern === SETTING_VALUE ? written : unescaped(written, PERCENTS);
+    this.#add(start, start + written.length, value, { doubtful: this.#secrecy.endsWith("in-query") });
+  }
+
+  /** Source code and sentences put all sorts of things after "password:", so the value must look like one. */
+  #prose(start: number): void {
+    const whole = this.#bareValue(start, PROSE_VALUE);
+    const value = withoutPunctuation(whole);
+    const isCode = /^[$=]|^(?:u?int|bytes)\d/i.test(value) || /[([]/.test(this.#text.charAt(start + whole.length));
+    if (value.length < 6 || isCode || isPlainLink(value) || !(hasLetterAndDigit(value) || looksRandom(value))) return;
+    this.#add(start, start + value.length, value, { doubtful: true });
+  }
+
+  /** Empty if an escape is in it: the next layer then shows where it really ends. */
+  #bareValue(start: number, pattern: RegExp): string {
+    const end = this.#past(pattern, start) as number;
+    if (end - start > 2 * LONGEST_NAME) this.#valuesUntil = end;
+    const isEscaped = pattern !== FORM_VALUE && this.#text.slice(start, end + 1).search(BACKSLASHES.cue) >= 0;
+    return isEscaped ? "" : this.#text.slice(start, end);
+  }
+
+  #add(start: number, end: number, value: string, more?: Partial<Span>): void {
+    if (isBlank(value)) return;
+    if (this.#secrecy === "if-card" && !isCardNumber(value)) return;
+    if (this.#secrecy === "if-random-in-query" && !(value.length >= 32 && looksRandom(value))) return;
+    this.spans.push({ start, end, rule: this.#rule(), value, ...more });
+    this.#valuesUntil = end;
+  }
+
+  /** Only the end of the name: the rest of a key may be data. */
+  #rule(): string {
+    return `secret name "${/[A-Za-z][\w-]{0,31}$/.exec(this.#name.slice(-32))?.[0] ?? "?"}"`;
+  }
+
+  #isInQuery(nameStart: number): boolean {
+    const text = this.#text;
+    let at = nameStart - 1;
+    while (at >= this.#query.until && text[at] !== "?" && !ENDS_URL[text.charCodeAt(at)]) at--;
+    this.#query = { until: nameStart, isOpen: at < this.#query.until ? this.#query.isOpen : text[at] === "?" };
+    return this.#query.isOpen && "?&;".includes(text.charAt(nameStart - 1));
+  }
+
+  /** Where a match of `pattern` at this offset ends. */
+  #past(pattern: RegExp, at: number): number | undefined {
+    pattern.lastIndex = at;
+    return pattern.test(this.#text) ? pattern.lastIndex : undefined;
+  }
+}
+
+/** Without what closes the sentence, the quotation or the Markdown link that it stands in. */
+function withoutPunctuation(value: string): string {
+  const placeholder = /^\[redacted(?:-\d+)?\]/.exec(value)?.[0] ?? "";
+  let end = value.length;
+  while (end > placeholder.length && "'`)]}.,;".includes(value.charAt(end - 1))) end--;
+  return value.slice(0, end);
+}
+
+/** Such as the address of a token endpoint, which a client must be able to follow. Other rules still look inside it. */
+function isPlainLink(value: string): boolean {
+  return /^https?:\/\//.test(value) && !value.split(/[/?&=]/).some(looksRandom);
+}

@@ -1,0 +1,50 @@
+import { isBlank, isStandIn, looksRandom } from "./looks.ts";
+import { SHAPES, type Shape } from "./shapes.ts";
+import { matchAt, type Span } from "./span.ts";
+
+const keyOf = (text: string, at: number): number =>
+  (text.charCodeAt(at) << 16) | (text.charCodeAt(at + 1) << 8) | text.charCodeAt(at + 2);
+
+const BY_FIRST_BYTES = new Map<number, (readonly [start: string, shape: Shape])[]>();
+for (const shape of SHAPES) {
+  for (const start of shape.starts) {
+    BY_FIRST_BYTES.set(keyOf(start, 0), [...(BY_FIRST_BYTES.get(keyOf(start, 0)) ?? []), [start, shape]]);
+  }
+}
+
+/** Finds the well-known tokens that start at one of `offsets`. */
+export function findByShape(text: string, offsets: readonly number[]): Span[] {
+  const spans: Span[] = [];
+  let readUntil = 0;
+  for (const at of offsets) {
+    const candidates = at < readUntil ? undefined : BY_FIRST_BYTES.get(keyOf(text, at));
+    if (!candidates) continue;
+    for (const [prefix, shape] of candidates) {
+      if (!text.startsWith(prefix, at) || (!shape.isContext && continuesWord(text, at))) continue;
+      const rest = matchAt(shape.rest, text, at + prefix.length);
+      if (!rest) continue;
+      const end = at + prefix.length + rest[0].length;
+      const start = shape.isContext ? end - (rest[1] as string).length : at;
+      const value = text.slice(start, end);
+      readUntil = end;
+      if (isBlank(value) || isStandIn(value) || (shape.ifRandom && !looksRandom(value))) break;
+      spans.push({ start, end, rule: shape.rule, value });
+      break;
+    }
+  }
+  return spans;
+}
+
+/** In protobuf, the byte before a string is its length, which may look like a letter: a field's tag tells. */
+function continuesWord(text: string, at: number): boolean {
+  const tag = text.charCodeAt(at - 2);
+  const followsTag = tag === 0x12 || tag === 0x1a || (tag === 0x0a && at <= 7);
+  return /[A-Za-z\d]/.test(text.charAt(at - 1)) && !followsTag;
+}
+
+/** The vendor's prefix, if `value` is a well-known token. It is the same for every customer, so it is no secret. */
+export function publicPrefixOf(value: string): string | undefined {
+  return BY_FIRST_BYTES.get(keyOf(value, 0))?.find(
+    ([prefix, { isContext }]) => !isContext && value.startsWith(prefix),
+  )?.[0];
+}

@@ -1,0 +1,62 @@
+// One quick pass over the bytes finds the few offsets at which a secret name may end or a token may start.
+// Every rule then looks at those offsets alone, so more rules cost no more time.
+import { byteClass } from "./span.ts";
+
+export interface Cues {
+  readonly nameEnds: readonly number[];
+  readonly shapeStarts: readonly number[];
+}
+
+const NAME_END = 1;
+const SHAPE_START = 2;
+const SEPARATOR = 27;
+
+/** Five bits for each byte, whatever its case, so that three bytes index a table that stays in the CPU's cache. */
+const FOLDED = new Uint8Array(256).map((_, byte) => {
+  const character = String.fromCharCode(byte);
+  if (/[A-Za-z]/.test(character)) return byte & 31;
+  return [/[-_.[ ]/, /\d/, /:/, /\//, /[\x80-\xff]/].reduce(
+    (code, kind, i) => (kind.test(character) ? SEPARATOR + i : code),
+    0,
+  );
+});
+const FOLLOWS_NAME = byteClass(/["'=:>[\]% \t]/);
+
+const fold = (text: string, at: number): number => FOLDED[text.charCodeAt(at)] as number;
+
+/** `nameEndings` have no separators, though the names in a text may. `shapeStarts` have three characters or more. */
+export function createCueFinder(
+  nameEndings: readonly string[],
+  shapeStarts: readonly string[],
+): (bytes: Buffer) => Cues {
+  const table = new Uint8Array(1 << 15);
+  const mark = (kind: number, firsts: number[], seconds: number[], third: number): void => {
+    for (const index of firsts.flatMap((first) => seconds.map((second) => (first << 10) | (second << 5) | third))) {
+      table[index] = (table[index] as number) | kind;
+    }
+  };
+  const any = Array.from({ length: 32 }, (_, code) => code);
+  for (const name of nameEndings) {
+    const back = (count: number): number[] => (count > name.length ? any : [fold(name, name.length - count)]);
+    const last = fold(name, name.length - 1);
+    mark(NAME_END, [...back(3), SEPARATOR], back(2), last);
+    mark(NAME_END, back(2), [SEPARATOR], last);
+  }
+  for (const start of shapeStarts) mark(SHAPE_START, [fold(start, 0)], [fold(start, 1)], fold(start, 2));
+  return (bytes) => findCues(bytes, table);
+}
+
+function findCues(bytes: Buffer, table: Uint8Array): Cues {
+  const nameEnds: number[] = [];
+  const shapeStarts: number[] = [];
+  const folded = FOLDED;
+  let recent = 0;
+  for (let at = 0, length = bytes.length; at < length; at++) {
+    recent = ((recent << 5) | (folded[bytes[at] as number] as number)) & 0x7fff;
+    const kind = table[recent] as number;
+    if (kind === 0) continue;
+    if (kind & NAME_END && at + 1 < length && FOLLOWS_NAME[bytes[at + 1] as number]) nameEnds.push(at + 1);
+    if (kind & SHAPE_START) shapeStarts.push(at - 2);
+  }
+  return { nameEnds, shapeStarts };
+}

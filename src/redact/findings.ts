@@ -1,0 +1,26 @@
+import type { Interaction } from "../interaction/types.ts";
+import { Finder } from "./finder.ts";
+import { piecesOf } from "./pieces.ts";
+import type { RedactSettings } from "./types.ts";
+
+export { countUrls } from "./urls.ts";
+
+/** Where a secret is, and why it is taken for one. Neither gives the value away. */
+export interface Finding {
+  readonly place: string;
+  readonly rule: string;
+}
+
+/** Building the tables costs more than searching a small interaction. */
+const finders = new WeakMap<RedactSettings, Finder>();
+
+/** The secrets that a stored interaction still holds, by name and by shape. */
+export function findSecrets(interaction: Interaction, settings: RedactSettings): Finding[] {
+  const finder = finders.get(settings) ?? new Finder(settings);
+  finders.set(settings, finder);
+  return piecesOf(interaction, finder.names).flatMap((piece) => {
+    if (piece.content.length === 0) return [];
+    const rules = new Set(finder.findAlone(piece).map(({ rule }) => rule));
+    return Array.from(rules, (rule) => ({ place: piece.place, rule }));
+  });
+}

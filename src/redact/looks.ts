@@ -1,0 +1,65 @@
+// What can be told of a value from its looks alone.
+import { fromByteString } from "./span.ts";
+
+/** A shorter value turns up in other text by chance. */
+export const SHORTEST_SOUGHT = 8;
+
+/** What every stand-in for an environment variable holds: one for text, one where only hex or digits will do. */
+export const STAND_IN_MARKS = { text: "OFFTAPESTANDIN", hex: "0ff7a9e0", digits: "100000000000" } as const;
+
+const PLACEHOLDER = /^(?:[A-Za-z]{1,12} )?(?:\[redacted(?:-\d+)?\]\**|\*+\d*)$/;
+const JWT_WITHOUT_SIGNATURE = /\.redacted(?:-\d+_*)?$/;
+const NO_VALUE = /^(?:true|false|null|undefined|none|include|omit|same-origin|bearer|basic)?$/i;
+const TEMPLATE = /^(?:\$\{[\w.:-]+\}|\$?\{\{ ?[\w.-]+ ?\}\})$/;
+
+/** Whether redaction wrote this. */
+export function isPlaceholder(value: string): boolean {
+  return PLACEHOLDER.test(value) || JWT_WITHOUT_SIGNATURE.test(value.slice(-32));
+}
+
+export function isStandIn(value: string): boolean {
+  const { text, hex, digits } = STAND_IN_MARKS;
+  return value.includes(text) || value.startsWith(hex) || value === digits;
+}
+
+/** Whether this is nothing to hide, even under a secret name. */
+export function isBlank(value: string): boolean {
+  return NO_VALUE.test(value) || TEMPLATE.test(value) || isPlaceholder(value);
+}
+
+/** A word, a short pair of words or a small number: text that means something else elsewhere. */
+export function isWordLike(value: string): boolean {
+  if (value.length > 48) return false;
+  const text = /[\x80-\xff]/.test(value) ? fromByteString(value) : value;
+  return /^[\s"'(]*(?:\p{Lu}?[\p{Ll}\p{Lo}]{0,14}|\p{Lu}{1,15}|[a-z]{1,6}[_ ][a-z]{1,5}|[\d.]{1,11})[\s"').,:!?]*$/u.test(
+    text,
+  );
+}
+
+/** Such as the "is too short" that an API puts under `password`. */
+export const isSentence = (value: string): boolean => value.includes(" ") && /^[A-Za-z ,.'!?]+$/.test(value);
+
+/** Whether other text that holds this value is an echo of it and no coincidence. */
+export function isDistinctive(value: string): boolean {
+  return value.length >= SHORTEST_SOUGHT && !isWordLike(value) && value.replaceAll(value.charAt(0), "") !== "";
+}
+
+export const hasLetterAndDigit = (value: string): boolean => /\d/.test(value) && /[A-Za-z]/.test(value);
+
+/** Whether a machine made this up: it is long, and changes often between digits, small letters and capitals. */
+export function looksRandom(value: string): boolean {
+  if (value.length < 16 || /[\s@]/.test(value)) return false;
+  const changes = value.slice(0, 256).match(/[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z])/g);
+  return (changes?.length ?? 0) >= 4;
+}
+
+/** By its length, its first digit and its Luhn check digit. */
+export function isCardNumber(value: string): boolean {
+  if (!/^[2-6](?:[ -]?\d){12,18}$/.test(value)) return false;
+  const digits = [...value.replace(/\D/g, "")].reverse().map(Number);
+  const sum = digits.reduce(
+    (total, digit, place) => total + (place % 2 ? ((digit * 2) % 10) + Number(digit > 4) : digit),
+    0,
+  );
+  return sum % 10 === 0;
+}

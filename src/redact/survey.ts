@@ -1,0 +1,143 @@
+import { handedToken, REDACTED } from "../interaction/placeholders.ts";
+import { isBinary } from "./binary.ts";
+import { partsOf } from "./by-header.ts";
+import { sameLength } from "./by-value.ts";
+import type { SecretVariable } from "./environment.ts";
+import { type Finder, identityOf, type Reading } from "./finder.ts";
+import { claimsOf, unsignedCopy } from "./jwt.ts";
+import { type Piece, piecesOf, type Traffic, textPiece } from "./pieces.ts";
+import { applyEdits, type Edit, merge, type Span } from "./span.ts";
+
+/** One distinct text. Headers repeat from call to call, and each is searched once. */
+interface Entry {
+  readonly piece: Piece;
+  reading?: Reading;
+  spans: readonly Span[];
+}
+
+/** A secret that the program first saw in a response. */
+interface Received {
+  /** Its number, once a request has sent it back. */
+  number?: number;
+  /** It stood in a binary body, where nothing may move. */
+  keepsLength?: boolean;
+  standIn?: string;
+}
+
+export const placeholderEdit = ({ start, end, filler, quote = "" }: Span, text = REDACTED): Edit => ({
+  start,
+  end,
+  text: filler ?? quote + text + quote,
+});
+
+/** All the secrets in a session: where each is, where it came from, and so what takes its place. */
+export class Survey {
+  readonly finder: Finder;
+  /** The variables whose values were sent. */
+  readonly sentVariables = new Set<SecretVariable>();
+  /** Whether the program sent a JWT that it must have signed itself. */
+  sentOwnJwt = false;
+  /** The values removed so far. */
+  count = 0;
+  readonly #entries = new Map<string, Map<Buffer | string, Entry>>();
+  /** By identity. `null` for a secret that the program had before any response held it. */
+  readonly #origins = new Map<string, Received | null>();
+  #lastNumber: number | undefined;
+  readonly #inOrder: Entry[] = [];
+  readonly #notedValues = new Set<string>();
+
+  constructor(finder: Finder, session: readonly Traffic[]) {
+    this.finder = finder;
+    for (const traffic of session) for (const piece of piecesOf(traffic, finder.names)) this.#read(piece);
+    for (const entry of this.#inOrder) this.#complete(entry);
+  }
+
+  /** In order and without overlaps. */
+  spansOf(piece: Piece): readonly Span[] {
+    return this.#entriesLike(piece).get(piece.content)?.spans ?? [];
+  }
+
+  editsOf(piece: Piece): Edit[] {
+    const spans = this.spansOf(piece);
+    this.count += spans.length;
+    return spans.map((span) => placeholderEdit(span, this.standInOf(span)));
+  }
+
+  /** Undefined when the plain placeholder will do. */
+  standInOf({ value, wildcard }: Span): string | undefined {
+    const received = wildcard ? undefined : this.#origins.get(identityOf(value));
+    if (!received) return undefined;
+    received.standIn ??= this.#makeStandIn(value, received);
+    return received.standIn === REDACTED ? undefined : received.standIn;
+  }
+
+  #makeStandIn(value: string, { number, keepsLength }: Received): string {
+    const placeholder = number === undefined ? REDACTED : handedToken(number);
+    const claims = claimsOf(value);
+    if (!claims) return keepsLength && number !== undefined ? sameLength(placeholder, value.length) : placeholder;
+    const edits = this.finder.find(textPiece(claims, "received")).map((span) => placeholderEdit(span));
+    const jwt = unsignedCopy(value, applyEdits(claims, edits), placeholder);
+    if (!keepsLength) return jwt;
+    return jwt.length > value.length ? sameLength(placeholder, value.length) : jwt.padEnd(value.length, "_");
+  }
+
+  #entriesLike({ side, syntax }: Piece): Map<Buffer | string, Entry> {
+    const kind = side + syntax;
+    const entries = this.#entries.get(kind) ?? new Map();
+    this.#entries.set(kind, entries);
+    return entries;
+  }
+
+  #read(piece: Piece): void {
+    const entries = this.#entriesLike(piece);
+    if (piece.content.length === 0 || entries.has(piece.content)) return;
+    const entry = { piece, reading: this.finder.read(piece), spans: [] };
+    entries.set(piece.content, entry);
+    this.#inOrder.push(entry);
+  }
+
+  #complete(entry: Entry): void {
+    const { side, content } = entry.piece;
+    const all = this.finder.complete(entry.reading as Reading, side);
+    entry.reading = undefined;
+    if (all.length === 0) return;
+    entry.spans = merge(all);
+    if (side === "sent") for (const span of all) this.#noteVariables(span);
+    const keepsLength = side === "received" && typeof content !== "string" && isBinary(content);
+    for (const { value, wildcard } of entry.spans) {
+      const identity = identityOf(value);
+      if (!this.#origins.has(identity)) {
+        const isHanded = side === "received" && !this.finder.holdersOf(value);
+        // Where only a placeholder can be written, the client is handed no stand-in.
+        if (isHanded && wildcard) continue;
+        this.#origins.set(identity, isHanded ? {} : null);
+        this.sentOwnJwt ||= side === "sent" && claimsOf(value) !== undefined && !this.finder.holdersOf(value);
+      }
+      const received = this.#origins.get(identity);
+      if (received && keepsLength) received.keepsLength = true;
+      if (received && side === "sent" && !wildcard) received.number ??= this.#nextNumber();
+    }
+  }
+
+  #noteVariables({ value }: Span): void {
+    if (this.#notedValues.has(value)) return;
+    this.#notedValues.add(value);
+    for (const part of partsOf(value)) {
+      for (const variable of this.finder.holdersOf(part) ?? []) this.sentVariables.add(variable);
+    }
+  }
+
+  /** Numbers go on from those that stored interactions already use. */
+  #nextNumber(): number {
+    this.#lastNumber ??= this.#inOrder.reduce((last, { piece }) => Math.max(last, lastNumberIn(piece.content)), 0);
+    return ++this.#lastNumber;
+  }
+}
+
+function lastNumberIn(content: Buffer | string): number {
+  let last = 0;
+  if (!content.includes("redacted-")) return last;
+  for (const [, number] of content.toString("latin1").matchAll(/redacted-(\d{1,9})/g))
+    last = Math.max(last, Number(number));
+  return last;
+}
