@@ -11,7 +11,7 @@ function exitStatusOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : USAGE_STATUS;
   if (!(error instanceof OfftapeError)) throw error;
   process.stderr.write(`offtape: ${printable(error.message)}\n`);
-  return USAGE_STATUS;
+  return error.code === "ERR_OFFTAPE_FAILED" || error.code === "ERR_OFFTAPE_MISS" ? 1 : USAGE_STATUS;
 }
 
 // Everything after `--` is the wrapped command, whatever flags it has.
