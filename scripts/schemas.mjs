@@ -6,7 +6,10 @@ import { toJsonSchema } from "@valibot/to-json-schema";
 import { require as load } from "tsx/cjs/api";
 
 /** The name of the file, its title, and the module and export of its valibot schema. */
-const SCHEMAS = [["cassette", "offtape cassette", "src/store/cassette/schema.ts", "cassetteSchema"]];
+const SCHEMAS = [
+  ["cassette", "offtape cassette", "src/store/cassette/schema.ts", "cassetteSchema"],
+  ["mock", "offtape mock definition", "src/mcp/mock/schema.ts", "mockSchema"],
+];
 
 const folder = process.argv[2] ?? join(import.meta.dirname, "../schemas");
 mkdirSync(folder, { recursive: true });

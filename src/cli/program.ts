@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { version } from "../version.ts";
+import { declareGenerate } from "./commands/generate.ts";
 import { declareMock } from "./commands/mock.ts";
 import { declareShow } from "./commands/show.ts";
 
@@ -7,7 +8,11 @@ import { declareShow } from "./commands/show.ts";
  * Each entry declares commands and their flags. Its actions import the code that does the work, so that a run loads
  * only its own, and set `process.exitCode`. `wrapped` is the command line after `--`.
  */
-const COMMANDS: readonly ((program: Command, wrapped: readonly string[]) => void)[] = [declareMock, declareShow];
+const COMMANDS: readonly ((program: Command, wrapped: readonly string[]) => void)[] = [
+  declareMock,
+  declareGenerate,
+  declareShow,
+];
 
 export function createProgram(wrapped: readonly string[]): Command {
   const program = new Command("offtape")
