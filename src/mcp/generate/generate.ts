@@ -39,7 +39,8 @@ export async function generate(path: string, target: Target, settings: Settings)
   const { cases, gaps } = casesFor(tools, mask);
   writeNew(path, { schemaVersion: 1, id: name, name, cases });
 
-  const writers = tools.filter(({ annotations }) => !annotations?.readOnlyHint).map((tool) => tool.name);
+  const called = new Set(cases.map(({ operation }) => operation.tool));
+  const writers = tools.flatMap((tool) => (called.has(tool.name) && !tool.annotations?.readOnlyHint ? tool.name : []));
   const lines = [`Wrote ${path}: ${counted(cases.length, "case")} for ${counted(tools.length, "tool")}.`];
   lines.push(...gaps.map((gap) => `  ${mask(gap)}`));
   if (writers.length > 0) {

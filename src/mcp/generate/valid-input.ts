@@ -80,11 +80,13 @@ function forSampler(schema: unknown, isPlain: boolean): unknown {
 
 /** What a person would write: the schema's own example or default, or else the simplest value that fits. */
 function plainValueOf(schema: JsonObject): unknown {
-  const { examples, example, format, minLength, maxLength, minimum, maximum, multipleOf } = schema;
+  const { examples, example, format, minLength, maxLength, minimum, maximum } = schema;
+  const step = Number(schema.multipleOf ?? 1);
+  const firstStepAbove = (bound: unknown): number => (Math.floor(Number(bound) / step) + 1) * step;
   const text = "example".padEnd(Number(minLength ?? 0), "x").slice(0, maxLength as number | undefined);
   const byType: Record<string, unknown[]> = {
     string: typeof format === "string" ? [FORMATS[format]] : [text],
-    number: [1, minimum, Number(schema.exclusiveMinimum) + 1, multipleOf, maximum, 0.5, 0],
+    number: [step, 0, minimum, firstStepAbove(minimum ?? schema.exclusiveMinimum), maximum, 0.5],
     boolean: [false],
   };
   const types = [schema.type].flat().map((type) => (type === "integer" ? "number" : String(type)));
