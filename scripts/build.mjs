@@ -29,7 +29,11 @@ function licenceOf(folder) {
 }
 
 rmSync("dist", { recursive: true, force: true });
-const bundles = await Promise.all([bundle({ index: "src/index.ts", cli: "src/cli/main.ts" })]);
+const bundles = await Promise.all([
+  bundle({ index: "src/index.ts", cli: "src/cli/main.ts", "door-thread": "src/capture/socket/door-thread-main.ts" }),
+  // One file, since every wrapped process loads it.
+  bundle({ preload: "src/capture/node/preload.ts" }),
+]);
 chmodSync("dist/cli.js", 0o755);
 
 const moduleIds = bundles.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? []));

@@ -16,8 +16,9 @@ export function createDoorServer(): DoorServer {
   const exchanges = new Exchanges();
   const open = new Set<Duplex>();
 
-  function accept(socket: Duplex, arrival: Arrival, route: Route, gateway?: Gateway): void {
+  function accept(socket: Duplex, arrival: Arrival, given: Route, gateway?: Gateway): void {
     if (socket.destroyed) return;
+    const route = { ...given, checkIdentity: arrival.checkIdentity };
     const enter = (inner: Duplex, to: Route): void => accept(inner, arrival, to);
     const connection: Connection = { socket, arrival, route, gateway, exchanges, enter };
     open.add(socket);

@@ -4,11 +4,12 @@ import { headerValue } from "../../interaction/headers.ts";
 import type { Header } from "../../interaction/types.ts";
 import { isLoopback, splitUrl } from "../../interaction/url.ts";
 import type { Connection } from "./call.ts";
-import type { Destination } from "./types.ts";
+import type { Arrival, Destination } from "./types.ts";
 
 /** How to reach a server for real. */
 export interface Route extends Destination {
   readonly via?: Via;
+  readonly checkIdentity?: Arrival["checkIdentity"];
 }
 
 /** A proxy on the way. */

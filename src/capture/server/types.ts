@@ -24,6 +24,8 @@ export interface Arrival {
   tape(): Tape;
   /** Makes the client's socket fail with this error, once it has read all that was written to it. */
   fail(error: NetworkError): void;
+  /** Runs the client's own check of a server's certificate (DER), when its `tls` has `checkServerIdentity: true`. */
+  readonly checkIdentity?: (host: string, certificate: Buffer) => Promise<NetworkError | undefined>;
   /** Present when the client takes this door for its proxy. Otherwise a proxy that it speaks to is `destination`. */
   readonly gateway?: Gateway;
 }

@@ -32,7 +32,15 @@ export async function connectTo(route: Route, protocols: readonly string[], owne
   const { connect } = await import("node:tls");
   const options = { servername: isIP(host) ? undefined : host, ...tls, host, socket, ALPNProtocols: [...protocols] };
   try {
-    return await ready(connect(options), "secureConnect", owner);
+    if (!tls?.checkServerIdentity) return await ready(connect(options), "secureConnect", owner);
+    // The client's own check takes the place of Node's, and nothing is sent until it has passed.
+    const secure = connect({ ...options, checkServerIdentity: () => undefined });
+    await ready(secure, "secureConnect", owner);
+    if (tls.rejectUnauthorized === false) return secure;
+    if (!route.checkIdentity) throw failure("ERR_TLS_CERT_ALTNAME_INVALID", "the client's own check cannot be run");
+    const refusal = await route.checkIdentity(options.servername ?? host, secure.getPeerCertificate().raw);
+    if (refusal) throw failure(refusal.code, refusal.message);
+    return secure;
   } catch (error) {
     socket.destroy();
     throw error;

@@ -1,0 +1,76 @@
+// A child that is given its own environment would leave the run, so every spawn gets the run's variables back.
+import { tellEnvironment } from "./environment.ts";
+import type { SyncSpawn, Variables } from "./link.ts";
+import type { Method, Patches } from "./patch.ts";
+import { builtin, realProcess } from "./platform.ts";
+import { currentScope, type Scope } from "./scope.ts";
+import { joiningVariables, REQUIRE_PRELOAD } from "./variables.ts";
+
+/** What Node has made of the arguments of any `spawn`, `exec` or `fork`. */
+export interface SpawnOptions {
+  readonly args?: readonly string[];
+  readonly envPairs: string[];
+}
+
+export function variablesOf({ envPairs = [] }: SpawnOptions): Variables {
+  // On Windows a name may start with "=".
+  return Object.fromEntries(
+    envPairs.map((pair) => [pair.slice(0, pair.indexOf("=", 1)), pair.slice(pair.indexOf("=", 1) + 1)]),
+  );
+}
+
+export function withVariables(options: SpawnOptions, variables: Variables): SpawnOptions {
+  return { ...options, envPairs: Object.entries(variables).map(([name, value]) => `${name}=${value}`) };
+}
+
+const PRELOAD_FLAG = "OFFTAPE_PRELOAD";
+const ASSIGNMENT = /((?:^|[;&|(\n])\s*(?:(?:export|env|exec)\s+)*(?:\w+=[^\s"']*\s+)*NODE_OPTIONS=)(?!"\$OFFTAPE)/g;
+
+/** Scripts like `NODE_OPTIONS=--experimental-vm-modules jest` would drop the preload. The shell joins the two words. */
+function keepingPreload(args: readonly string[]): readonly string[] {
+  const [shell = "", flag, script, ...rest] = args;
+  if (!/(^|\/)(ba|da|z|k)?sh$/.test(shell) || flag !== "-c" || !script) return args;
+  const isQuoted = (at: number): boolean =>
+    /["']/.test(script.slice(0, at).replace(/\\.|'[^']*'|"(\\.|[^"\\])*"/gs, ""));
+  const keep = (text: string, _start: string, at: number): string =>
+    isQuoted(at) ? text : `${text}"$${PRELOAD_FLAG} "`;
+  return [shell, flag, script.replace(ASSIGNMENT, keep), ...rest];
+}
+
+function joining(scope: Scope, options: SpawnOptions): SpawnOptions {
+  if (scope.length === 0) return options;
+  tellEnvironment(scope);
+  const own = variablesOf(options);
+  const added = joiningVariables(
+    own,
+    scope.map((link) => link.invite()),
+  );
+  const args = options.args && keepingPreload(options.args);
+  return withVariables({ ...options, ...(args && { args }) }, { ...own, ...added, [PRELOAD_FLAG]: REQUIRE_PRELOAD });
+}
+
+/** The native function behind `spawnSync`, `execSync` and `execFileSync`, however and whenever they were imported. */
+export function syncSpawner(): { spawn: SyncSpawn } {
+  const legacy = realProcess as unknown as { noDeprecation?: boolean; binding(name: string): { spawn: SyncSpawn } };
+  if (legacy.noDeprecation) return legacy.binding("spawn_sync");
+  // It would warn under --pending-deprecation.
+  legacy.noDeprecation = true;
+  const spawner = legacy.binding("spawn_sync");
+  delete legacy.noDeprecation;
+  return spawner;
+}
+
+export function patchChildren(patches: Patches): void {
+  patches.whenLoaded(["child_process"], () => {
+    const { prototype } = builtin("node:child_process").ChildProcess;
+    patches.replace<Method<unknown, [SpawnOptions]>>(prototype, "spawn", (spawn) => {
+      return function (options) {
+        return spawn.call(this, joining(currentScope(), options));
+      };
+    });
+    patches.replace<SyncSpawn>(syncSpawner(), "spawn", (spawn) => (options) => {
+      const scope = currentScope();
+      return (scope[0]?.spawnSync ?? spawn)(joining(scope, options));
+    });
+  });
+}

@@ -1,0 +1,72 @@
+import { codeOf } from "../../errors.ts";
+import { builtin } from "../node/platform.ts";
+import { encodeFrame, type Frame, FrameReader, type Question } from "./frames.ts";
+
+const READ_SIZE = 64 * 1024;
+
+interface PipeHandle {
+  readonly fd: number;
+  setBlocking(isBlocking: boolean): number;
+}
+
+/**
+ * A thread's line to the coordinator. It blocks for each answer, as the tape's own methods do. So the coordinator knows
+ * of a server before anyone can call it, and of a refusal even if the program exits in the next statement.
+ */
+export class Control {
+  readonly #path: string;
+  readonly #reader = new FrameReader<unknown>();
+  #descriptor: number | undefined;
+  /** Holds the descriptor open. */
+  #socket: object | undefined;
+  #space: Buffer = Buffer.alloc(0);
+  #isGone = false;
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  /** Undefined when the coordinator is gone. */
+  ask<Reply>(question: Question, bytes?: Buffer): Frame<Reply> | undefined {
+    if (this.#isGone) return undefined;
+    const frame = encodeFrame(question, bytes);
+    try {
+      this.#descriptor ??= this.#open();
+      const { writeSync } = builtin("node:fs");
+      for (let sent = 0; sent < frame.length; ) sent += writeSync(this.#descriptor, frame, sent);
+      return this.#read(this.#descriptor) as Frame<Reply>;
+    } catch {
+      this.#isGone = true;
+      return undefined;
+    }
+  }
+
+  #open(): number {
+    if (process.platform === "win32") return builtin("node:fs").openSync(this.#path, "r+");
+    // A local socket connects within the call. Paused, it never reads, so nothing closes its descriptor.
+    const socket = builtin("node:net").connect(this.#path).pause().unref();
+    socket.on("error", () => {
+      this.#isGone = true;
+    });
+    this.#socket = socket;
+    const handle: PipeHandle = Reflect.get(this.#socket, "_handle");
+    handle.setBlocking(true);
+    return handle.fd;
+  }
+
+  #read(descriptor: number): Frame<unknown> {
+    for (;;) {
+      const frame = this.#reader.next();
+      if (frame) return frame;
+      if (this.#space.length < READ_SIZE / 4) this.#space = Buffer.allocUnsafeSlow(READ_SIZE);
+      try {
+        const count = builtin("node:fs").readSync(descriptor, this.#space);
+        if (count === 0) throw new Error("the coordinator closed the connection");
+        this.#reader.push(this.#space.subarray(0, count));
+        this.#space = this.#space.subarray(count);
+      } catch (error) {
+        if (codeOf(error) !== "EINTR") throw error;
+      }
+    }
+  }
+}

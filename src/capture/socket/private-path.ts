@@ -1,0 +1,30 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { messageOf, OfftapeError } from "../../errors.ts";
+
+/** macOS allows 104 bytes for a socket's path, and Linux 108. Node silently cuts a longer one. */
+const LONGEST_FOLDER = 75;
+
+export interface PrivatePath {
+  readonly path: string;
+  remove(): void;
+}
+
+/** A name for a local socket that only this user can reach. */
+export function privatePath(): PrivatePath {
+  // By default, only its creator's account and administrators can write to a named pipe.
+  if (process.platform === "win32") return { path: `\\\\.\\pipe\\offtape-${crypto.randomUUID()}`, remove() {} };
+  let failure: unknown;
+  for (const parent of [resolve(tmpdir()), "/tmp"].filter((folder) => Buffer.byteLength(folder) <= LONGEST_FOLDER)) {
+    try {
+      // It is made with mode 0700.
+      const folder = mkdtempSync(join(parent, "offtape-"));
+      return { path: join(folder, "door"), remove: () => rmSync(folder, { recursive: true, force: true }) };
+    } catch (error) {
+      failure = error;
+    }
+  }
+  const advice = "Set TMPDIR to a folder that you can write to.";
+  throw new OfftapeError("ERR_OFFTAPE_WRITE", `Cannot make a private socket: ${messageOf(failure)}. ${advice}`);
+}
