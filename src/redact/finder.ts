@@ -113,9 +113,9 @@ export class Finder {
     return merge(this.complete(this.read(piece), piece.side));
   }
 
-  /** By name and by shape alone, and nothing is learned. */
+  /** As `find`, but nothing is learned from the piece. */
   findAlone(piece: Piece): Span[] {
-    return merge(surface(this.#scan(piece)));
+    return merge(this.complete(this.#scan(piece), piece.side));
   }
 
   #scan({ content, syntax }: Piece): Reading {

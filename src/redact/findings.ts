@@ -14,10 +14,20 @@ export interface Finding {
 /** Building the tables costs more than searching a small interaction. */
 const finders = new WeakMap<RedactSettings, Finder>();
 
-/** The secrets that a stored interaction still holds, by name and by shape. */
-export function findSecrets(interaction: Interaction, settings: RedactSettings): Finding[] {
+/**
+ * The secrets that a stored interaction still holds: by name, by shape, and by the values of the secret variables in
+ * `environment`, which is read once for each `settings`.
+ */
+export function findSecrets(
+  interaction: Interaction,
+  settings: RedactSettings,
+  environment: Readonly<Record<string, string | undefined>> = {},
+): Finding[] {
   const finder = finders.get(settings) ?? new Finder(settings);
-  finders.set(settings, finder);
+  if (!finders.has(settings)) {
+    for (const [name, value] of Object.entries(environment)) if (value) finder.learnVariable(name, value);
+    finders.set(settings, finder);
+  }
   return piecesOf(interaction, finder.names).flatMap((piece) => {
     if (piece.content.length === 0) return [];
     const rules = new Set(finder.findAlone(piece).map(({ rule }) => rule));
