@@ -16,7 +16,7 @@ export interface Saved {
 
 /** Saves a run's session without ever losing a good recording. The caller releases `claim`. */
 export function saveSession(store: SessionStore, claim: Claim, session: Session): Saved {
-  checkSize(session.interactions, store.path);
+  session.interactions.forEach(sizeGuard(store.path));
   const earlier = store.read(session.id);
   if (session.interactions.length === 0 && earlier?.count) {
     const fix = "To empty it on purpose, delete it first.";
@@ -27,18 +27,19 @@ export function saveSession(store: SessionStore, claim: Claim, session: Session)
   return { path: store.path };
 }
 
-export function checkSize(interactions: readonly Interaction[], path: string): void {
+/** Gives a function that adds up the interactions shown to it, and throws as soon as they are too much for a session. */
+export function sizeGuard(path: string): (interaction: Interaction) => void {
   let size = 0;
-  for (const { request, outcome } of interactions) {
+  return ({ request, outcome }) => {
     size += request.body.length;
-    if (outcome.kind !== "response") continue;
-    size += outcome.body.length;
-    for (const { data } of outcome.frames ?? []) size += data.length;
-  }
-  if (size <= MAX_SESSION_BYTES) return;
-  const limit = `${MAX_SESSION_BYTES / 2 ** 30} GiB`;
-  const fix = "Split the run, or leave large downloads out with --allow-host.";
-  throw new OfftapeError("ERR_OFFTAPE_LIMIT", `${path}: not saved, because a session holds at most ${limit}. ${fix}`);
+    if (outcome.kind === "response") {
+      size += (outcome.frames ?? []).reduce((sum, { data }) => sum + data.length, outcome.body.length);
+    }
+    if (size <= MAX_SESSION_BYTES) return;
+    const limit = `${MAX_SESSION_BYTES / 2 ** 30} GiB`;
+    const fix = "Split the run, or leave large downloads out with --allow-host.";
+    throw new OfftapeError("ERR_OFFTAPE_LIMIT", `${path}: not saved, because a session holds at most ${limit}. ${fix}`);
+  };
 }
 
 function laidOver(earlier: Recording, session: Session): Session {

@@ -35,7 +35,8 @@ export function splitCassette(file: Buffer): SplitCassette {
     } else if (byte === COLON && owners[owners.length - 1] && holds(file, stringStart, JSON_KEY)) {
       const packedFrom = packed.length;
       const end = packValue(file, at + 1, packed);
-      rest += file.toString("utf8", restFrom, at + 1) + bodies.length;
+      // The space keeps stray text after the value from becoming part of the number.
+      rest += `${file.toString("utf8", restFrom, at + 1)}${bodies.length} `;
       bodies.push(packed.bytes.subarray(packedFrom, packed.length));
       restFrom = end;
       at = end - 1;
