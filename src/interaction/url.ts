@@ -1,5 +1,3 @@
-import { unescape as percentDecode } from "node:querystring";
-
 export interface UrlParts {
   /** Scheme, host and port. */
   readonly origin: string;
@@ -22,10 +20,31 @@ export function splitUrl(url: string): UrlParts {
   };
 }
 
+/** Text that is not percent-encoded UTF-8 stays as written: a lossy decoding would make different texts equal. */
+export function percentDecode(text: string): string {
+  try {
+    return text.includes("%") ? decodeURIComponent(text) : text;
+  } catch {
+    return text;
+  }
+}
+
+/** The decoded pairs of a query or a form, in order. */
+export function pairsOf(query: string): [name: string, value: string][] {
+  return query
+    .replaceAll("+", " ")
+    .split("&")
+    .filter(Boolean)
+    .map((pair) => {
+      const equals = pair.includes("=") ? pair.indexOf("=") : pair.length;
+      return [percentDecode(pair.slice(0, equals)), percentDecode(pair.slice(equals + 1))];
+    });
+}
+
 /** The decoded segments: `/a/b%20c/` gives `["a", "b c", ""]`. */
 export function segmentsOf(path: string): string[] {
   const segments = path.slice(1).split("/");
-  return path.includes("%") ? segments.map((segment) => percentDecode(segment)) : segments;
+  return path.includes("%") ? segments.map(percentDecode) : segments;
 }
 
 export function isLoopback(hostname: string): boolean {

@@ -1,0 +1,25 @@
+import { mediaTypeOf } from "../interaction/headers.ts";
+
+/** Request headers that choose an answer or an effect. All others are left out unless `matchHeader` names them. */
+const DECIDING_HEADERS = [
+  "content-type|accept|range|if-none-match|if-match|prefer|last-event-id|sec-websocket-protocol",
+  // The operation.
+  "x-amz-target|soapaction|x-http-method(-override)?|x-method-override|x-amz-copy-source(-range)?|destination",
+  // The API version.
+  "(.*-)?api-version|accept-version|(anthropic|stripe|notion|square|linkedin|plaid|intercom|x-ms)-version",
+  "(anthropic|openai)-beta",
+  // The account.
+  "stripe-(account|context)|openai-(organization|project)|x-goog-user-project|x-amz-expected-bucket-owner",
+  "(.*-)?(account|tenant|org|organization|workspace)-id",
+  // Who may read what is written.
+  "x-(amz|goog)-acl|x-amz-grant-.*|x-ms-(acl|blob-public-access)",
+];
+
+const deciding = new RegExp(`^(?:${DECIDING_HEADERS.join("|")})$`);
+
+/** The part of a header (`name` in lower case) that decides a match, if any does. */
+export function decidingValue(name: string, value: string): string | undefined {
+  if (name === "content-type") return mediaTypeOf(value);
+  if (name === "accept") return value.includes("*/*") ? undefined : value.replaceAll(" ", "");
+  return deciding.test(name) ? value : undefined;
+}
