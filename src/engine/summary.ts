@@ -1,3 +1,5 @@
+import type { DriftFinding } from "../drift/drift.ts";
+
 export interface FieldDifference {
   /** As `--ignore` spells it: `body.amount`. */
   readonly field: string;
@@ -12,6 +14,8 @@ export interface RecordedCall {
   readonly method: string;
   readonly url: string;
   readonly caseId?: string;
+  /** For a conversation that was replayed only in part: the recorded messages that the client never sent. */
+  readonly unsentMessages?: number;
 }
 
 /** A request that had no recording. Its secrets are masked. */
@@ -28,17 +32,6 @@ export interface Miss {
   readonly differences: readonly FieldDifference[];
   /** The flags or commands that would mend it, the likeliest first. */
   readonly fixes: readonly string[];
-}
-
-/** One way in which the live API differs from the recording. */
-export interface DriftFinding {
-  readonly method: string;
-  readonly url: string;
-  /** A note, such as an added field, does not fail the run. */
-  readonly severity: "failure" | "note";
-  /** Absent when the whole call has no partner. */
-  readonly field?: string;
-  readonly message: string;
 }
 
 export type Mode = "replay" | "record" | "append" | "drift" | "live";
