@@ -7,7 +7,7 @@ import { pageConstants } from "./page.mjs";
 
 process.chdir(join(import.meta.dirname, ".."));
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
-const installed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+const installed = [manifest.name, ...Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })];
 const page = await pageConstants();
 
 const bundle = (input, output = {}) =>
@@ -33,6 +33,8 @@ const bundles = await Promise.all([
   bundle({ index: "src/index.ts", cli: "src/cli/main.ts", "door-thread": "src/capture/socket/door-thread-main.ts" }),
   // One file, since every wrapped process loads it.
   bundle({ preload: "src/capture/node/preload.ts" }),
+  // Vitest loads only as ESM. This entry shares the library's one copy of the patches.
+  bundle({ vitest: "src/vitest.mts" }, { format: "esm", entryFileNames: "[name].mjs" }),
 ]);
 chmodSync("dist/cli.js", 0o755);
 

@@ -7,6 +7,7 @@ import { require as load } from "tsx/cjs/api";
 
 /** The name of the file, its title, and the module and export of its valibot schema. */
 const SCHEMAS = [
+  ["config", "offtape config", "src/options/schema.ts", "configSchema"],
   ["cassette", "offtape cassette", "src/store/cassette/schema.ts", "cassetteSchema"],
   ["mock", "offtape mock definition", "src/mcp/mock/schema.ts", "mockSchema"],
 ];

@@ -1,14 +1,18 @@
 import { Command } from "commander";
 import { version } from "../version.ts";
+import { declareDiff } from "./commands/diff.ts";
 import { declareGenerate } from "./commands/generate.ts";
 import { declareMock } from "./commands/mock.ts";
 import { declareShow } from "./commands/show.ts";
+import { declareWrappers } from "./commands/wrap.ts";
 
 /**
  * Each entry declares commands and their flags. Its actions import the code that does the work, so that a run loads
  * only its own, and set `process.exitCode`. `wrapped` is the command line after `--`.
  */
 const COMMANDS: readonly ((program: Command, wrapped: readonly string[]) => void)[] = [
+  declareWrappers,
+  declareDiff,
   declareMock,
   declareGenerate,
   declareShow,

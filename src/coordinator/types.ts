@@ -37,4 +37,6 @@ export interface Coordinator {
   mask(text: string): string;
   /** Closes the doors, saves what was recorded and reports. Later calls give the same summary. */
   finish(status: "completed" | "failed"): Promise<Summary>;
+  /** Closes the doors and saves nothing: for a program that could not be started. */
+  abandon(): Promise<void>;
 }

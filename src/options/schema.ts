@@ -65,7 +65,7 @@ const flag = v.optional(v.boolean(), false);
 
 const plainOptions = {
   ignore: listOf(parseIgnore),
-  ignorePattern: listOf(parsePattern, v.union([v.string(), v.custom(isRegExp)])),
+  ignorePattern: listOf(parsePattern),
   matchHeader: listOf((name) => parseName(name).toLowerCase()),
   redact: listOf(parseName),
   redactEnv: listOf(parseName),
@@ -93,6 +93,7 @@ const hook = <F>(): v.GenericSchema<F | undefined> =>
 
 export const optionsSchema = closedObject({
   ...plainOptions,
+  ignorePattern: listOf(parsePattern, v.union([v.string(), v.custom(isRegExp)])),
   normalize: hook<Options["normalize"]>(),
   beforeSave: hook<Options["beforeSave"]>(),
 });
