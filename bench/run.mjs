@@ -1,0 +1,13 @@
+// `npm run bench` runs every section, and `npm run bench -- NAME...` only those. ROUNDS sets the runs for a median.
+import { cpus } from "node:os";
+import { child, recording, replaying, scale } from "./peers.mjs";
+import { startUp } from "./start-up.mjs";
+
+const SECTIONS = { replay: replaying, record: recording, child, scale, "start-up": startUp };
+
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SECTIONS);
+const unknown = wanted.find((name) => !(name in SECTIONS));
+if (unknown) throw new Error(`No section "${unknown}". There are: ${Object.keys(SECTIONS).join(", ")}.`);
+
+console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} × ${cpus()[0].model}`);
+for (const name of wanted) await SECTIONS[name]();
