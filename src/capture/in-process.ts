@@ -29,6 +29,7 @@ function leave(scope: Scope): void {
   capture.fallback = fallbackScope([...capture.open], capture.base);
   if (capture.open.size > 0) return;
   capture.patches?.undo();
+  refreshNamedImports();
   capture.context?.disable();
   capture.patches = undefined;
   capture.context = undefined;

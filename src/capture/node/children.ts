@@ -3,23 +3,23 @@ import { tellEnvironment } from "./environment.ts";
 import type { SyncSpawn, Variables } from "./link.ts";
 import type { Method, Patches } from "./patch.ts";
 import { builtin, realProcess } from "./platform.ts";
-import { currentScope, type Scope } from "./scope.ts";
-import { joiningVariables, REQUIRE_PRELOAD } from "./variables.ts";
+import { capture, currentScope, type Scope } from "./scope.ts";
+import { DOORS, doorsIn, joiningVariables, REQUIRE_PRELOAD } from "./variables.ts";
 
 /** What Node has made of the arguments of any `spawn`, `exec` or `fork`. */
-export interface SpawnOptions {
+interface SpawnOptions {
   readonly args?: readonly string[];
   readonly envPairs: string[];
 }
 
-export function variablesOf({ envPairs = [] }: SpawnOptions): Variables {
+function variablesOf({ envPairs = [] }: SpawnOptions): Variables {
   // On Windows a name may start with "=".
   return Object.fromEntries(
     envPairs.map((pair) => [pair.slice(0, pair.indexOf("=", 1)), pair.slice(pair.indexOf("=", 1) + 1)]),
   );
 }
 
-export function withVariables(options: SpawnOptions, variables: Variables): SpawnOptions {
+function withVariables(options: SpawnOptions, variables: Variables): SpawnOptions {
   return { ...options, envPairs: Object.entries(variables).map(([name, value]) => `${name}=${value}`) };
 }
 
@@ -60,6 +60,18 @@ export function syncSpawner(): { spawn: SyncSpawn } {
   return spawner;
 }
 
+/** A door on this thread could not answer a child that this thread waits for, so that child goes to its detour. */
+export function spawnSyncWithDetours(spawn: SyncSpawn, options: SpawnOptions): unknown {
+  const own = variablesOf(options);
+  const doors = doorsIn(own);
+  const blocked = doors.find(({ socket }) => capture.detours.has(socket));
+  const detour = blocked && capture.detours.get(blocked.socket)?.();
+  if (!detour) return spawn(options);
+  const added = joiningVariables({ ...own, [DOORS]: "" }, [detour.invitation]);
+  added[DOORS] = JSON.stringify(doors.map((door) => (door === blocked ? detour.invitation.door : door)));
+  return spawnSyncWithDetours((next) => detour.spawnSync(next), withVariables(options, { ...own, ...added }));
+}
+
 export function patchChildren(patches: Patches): void {
   patches.whenLoaded(["child_process"], () => {
     const { prototype } = builtin("node:child_process").ChildProcess;
@@ -70,7 +82,7 @@ export function patchChildren(patches: Patches): void {
     });
     patches.replace<SyncSpawn>(syncSpawner(), "spawn", (spawn) => (options) => {
       const scope = currentScope();
-      return (scope[0]?.spawnSync ?? spawn)(joining(scope, options));
+      return spawnSyncWithDetours(scope[0]?.spawnSync ?? spawn, joining(scope, options));
     });
   });
 }

@@ -1,7 +1,8 @@
 import type { Patches } from "./patch.ts";
 import { currentScope } from "./scope.ts";
 
-const offset = (): number => currentScope().find((link) => link.clockOffsetMs !== 0)?.clockOffsetMs ?? 0;
+/** An inner run took its offset from the clock of the run around it. */
+const offset = (): number => currentScope().reduce((sum, link) => sum + link.clockOffsetMs, 0);
 
 const SHIFTED = Symbol.for("offtape.clock");
 

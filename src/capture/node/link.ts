@@ -51,6 +51,12 @@ export interface Invitation {
 /** Node's own form of a synchronous spawn: plain data in, plain data out. */
 export type SyncSpawn = (options: { envPairs: string[] }) => unknown;
 
+/** Doors that stay open while this thread waits for `spawnSync`. */
+export interface Detour {
+  readonly invitation: Invitation;
+  readonly spawnSync: SyncSpawn;
+}
+
 /** A tape as the patches see it, whether it lives on this thread or in another process. */
 export interface Link extends Pick<Tape, "policy" | "passes" | "tell"> {
   readonly clockOffsetMs: number;

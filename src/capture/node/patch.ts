@@ -73,7 +73,6 @@ export class Patches {
   undo(): void {
     this.#waiting.clear();
     for (const undo of this.#undos.splice(0).reverse()) undo();
-    refreshNamedImports();
   }
 }
 

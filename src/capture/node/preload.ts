@@ -7,7 +7,7 @@ import { asLauncher, isLauncher, restoreVariables } from "./launcher.ts";
 import { Patches } from "./patch.ts";
 import { capture } from "./scope.ts";
 import { doorsIn, invitationIn } from "./variables.ts";
-import { runVariables } from "./workers.ts";
+import { runVariables, runWorkerFile } from "./workers.ts";
 
 const variables = { ...runVariables() };
 const doors = doorsIn(variables);
@@ -24,3 +24,4 @@ if (doors.length > 0 && capture.base.length === 0) {
   patchFetch(patches);
   if (capture.base.some((link) => link.clockOffsetMs !== 0)) shiftClock(patches);
 }
+if (require.main === module) runWorkerFile();

@@ -1,6 +1,6 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
 import type { DoorEvent } from "../../engine/tape.ts";
-import type { Link } from "./link.ts";
+import type { Detour, Link } from "./link.ts";
 import type { Patches } from "./patch.ts";
 import { builtin } from "./platform.ts";
 
@@ -18,6 +18,8 @@ interface Capture {
   context?: AsyncLocalStorage<Scope> | undefined;
   /** What to undo when the last tape closes. */
   patches?: Patches | undefined;
+  /** For each socket door on this thread, by its path: the same tape's doors on a thread that a spawn cannot block. */
+  readonly detours: Map<string, () => Detour>;
   /** While a tape is open, the scope of code whose context names none. */
   fallback?: Scope | undefined;
 }
@@ -27,7 +29,10 @@ const KEY = Symbol.for("offtape.capture.1");
 /** The preload, the library and each Jest file load their own copy of this file, but share Node's modules. */
 function sharedCapture(): Capture {
   const home = builtin("node:vm");
-  if (!(KEY in home)) Object.defineProperty(home, KEY, { value: { base: [], open: new Set(), closed: new WeakSet() } });
+  if (!(KEY in home))
+    Object.defineProperty(home, KEY, {
+      value: { base: [], open: new Set(), closed: new WeakSet(), detours: new Map() },
+    });
   return Reflect.get(home, KEY);
 }
 

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { MessagePort, Worker } from "node:worker_threads";
 import type { Tape } from "../../engine/tape.ts";
 import { OfftapeError } from "../../errors.ts";
-import type { Invitation, SyncSpawn, Variables } from "../node/link.ts";
+import type { Detour, Invitation, SyncSpawn, Variables } from "../node/link.ts";
 import { builtin } from "../node/platform.ts";
 import { doorsIn, invitationIn } from "../node/variables.ts";
 import { newBell, post, sleepUntil, type TapeCall, type TapeChannel, withBuffers } from "./tape-channel.ts";
@@ -91,7 +91,7 @@ class Thread {
  * The doors for the children of code whose tape lives on this thread. They are on a thread of their own, so they can
  * be opened in the middle of a `spawn`, and stay open while this one waits for a `spawnSync`.
  */
-export class DoorThread {
+export class DoorThread implements Detour {
   readonly invitation: Invitation;
   readonly #tape: Tape;
   readonly #doors: Thread;

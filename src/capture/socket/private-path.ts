@@ -11,6 +11,18 @@ export interface PrivatePath {
   remove(): void;
 }
 
+const folders = new Set<string>();
+
+function remove(folder: string): void {
+  rmSync(folder, { recursive: true, force: true });
+  folders.delete(folder);
+  if (folders.size === 0) process.off("exit", removeAll);
+}
+
+function removeAll(): void {
+  for (const folder of folders) remove(folder);
+}
+
 /** A name for a local socket that only this user can reach. */
 export function privatePath(): PrivatePath {
   // By default, only its creator's account and administrators can write to a named pipe.
@@ -20,7 +32,9 @@ export function privatePath(): PrivatePath {
     try {
       // It is made with mode 0700.
       const folder = mkdtempSync(join(parent, "offtape-"));
-      return { path: join(folder, "door"), remove: () => rmSync(folder, { recursive: true, force: true }) };
+      if (folders.size === 0) process.on("exit", removeAll);
+      folders.add(folder);
+      return { path: join(folder, "door"), remove: () => remove(folder) };
     } catch (error) {
       failure = error;
     }

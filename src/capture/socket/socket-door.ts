@@ -6,6 +6,7 @@ import { OfferDesk } from "../fetch/offer-desk.ts";
 import type { DoorAddress, Wire } from "../node/link.ts";
 import { joiningVariables } from "../node/variables.ts";
 import type { Destination, DoorServer, Gateway } from "../server/types.ts";
+import { offerDetour } from "./detour.ts";
 import { doorEnd } from "./door-end.ts";
 import { encodeFrame, type Frame, framedWire, type Question, readFrames, type Signal } from "./frames.ts";
 import { privatePath } from "./private-path.ts";
@@ -103,7 +104,7 @@ export async function openSocketDoor(
     attend(socket, desk, server, options);
   });
   await once(listener.listen({ path, exclusive: true, backlog: 4096 }), "listening");
-  process.once("exit", remove);
+  const closeDetour = offerDetour(path, tape);
 
   const replaced = Object.fromEntries(Object.keys(variables).map((name) => [name, process.env[name] ?? null]));
   const door: DoorAddress = {
@@ -118,8 +119,7 @@ export async function openSocketDoor(
     async close() {
       const closed = new Promise((resolve) => listener.close(resolve));
       for (const socket of sockets) socket.destroy();
-      await closed;
-      process.off("exit", remove);
+      await Promise.all([closed, closeDetour()]);
       remove();
     },
   };
