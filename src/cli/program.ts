@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { version } from "../version.ts";
+import { declareCheck } from "./commands/check.ts";
 import { declareDiff } from "./commands/diff.ts";
 import { declareGenerate } from "./commands/generate.ts";
 import { declareMock } from "./commands/mock.ts";
@@ -16,6 +17,7 @@ const COMMANDS: readonly ((program: Command, wrapped: readonly string[]) => void
   declareMock,
   declareGenerate,
   declareShow,
+  declareCheck,
 ];
 
 export function createProgram(wrapped: readonly string[]): Command {

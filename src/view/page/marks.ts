@@ -2,7 +2,7 @@ import { walkJson } from "../../interaction/json.ts";
 import { element } from "./elements.ts";
 
 /** What the redactor leaves, also percent-encoded. */
-const REDACTION = /(?:\[|<|%5B|%3C)redacted(?:-[\w-]+)?(?:\]|>|%5D|%3E)/gi;
+const REDACTION = /(?:\[|<|%5B|%3C)redacted(?:-[\w:.-]+)?(?:\]|>|%5D|%3E)/gi;
 /** Characters that would be invisible, or would reorder the text around them. */
 const CONTROL = /\r(?!\n)|[^\P{Cc}\t\r\n]|\p{Bidi_Control}/gu;
 /** Past this length a body is not coloured: one element a token would take seconds to lay out. */
