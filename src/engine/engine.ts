@@ -83,7 +83,8 @@ export class Engine implements Tape {
         this.#ownPorts.add(event.port);
         break;
       case "lookup":
-        this.addresses[event.host] ??= event.addresses;
+        // IPv4 and IPv6 addresses may come from separate queries.
+        this.addresses[event.host] = [...new Set([...(this.addresses[event.host] ?? []), ...event.addresses])];
         break;
       case "launcher":
         this.launcherHosts.add(event.host);

@@ -13,7 +13,6 @@ import { currentScope, refuse } from "./scope.ts";
 const STAND_IN = "192.0.2.1";
 
 const names = new Map<string, string>();
-const learned = new WeakMap<Link, Map<string, Set<string>>>();
 let isForRealConnection = false;
 
 /** The name that the program last resolved to this address, so that rules about hosts still apply. */
@@ -53,14 +52,6 @@ function notFound(host: string): Error {
   });
 }
 
-/** Tells what is now known of `host`: its IPv4 and IPv6 addresses may come from separate queries. */
-function tellAddresses(link: Link, host: string, found: readonly string[]): void {
-  const hosts = learned.get(link) ?? new Map<string, Set<string>>();
-  const addresses = new Set([...(hosts.get(host) ?? []), ...found]);
-  learned.set(link, hosts.set(host, addresses));
-  link.tell({ kind: "lookup", host, addresses: [...addresses] });
-}
-
 /** The addresses of `name` in `family` (0 for both). `ask` asks the network. Rejects when there are none. */
 async function resolve(name: string, family: number, ask: () => Promise<string[]>): Promise<string[]> {
   const host = name.toLowerCase();
@@ -81,7 +72,7 @@ async function resolve(name: string, family: number, ask: () => Promise<string[]
       return isMapped ? [STAND_IN] : [];
     });
   }
-  for (const link of links) if (link.policy.live) tellAddresses(link, host, addresses);
+  for (const link of links) if (link.policy.live) link.tell({ kind: "lookup", host, addresses });
   remember(host, addresses);
   const wanted = addresses.filter((address) => family === 0 || familyOf(address) === family);
   if (wanted.length === 0) throw failure;
