@@ -11,11 +11,11 @@ export function formatMiss(miss: Miss, paint: Paint): string {
 }
 
 /** What went wrong, then the notices, then one line of totals. It has no newline at its end. */
-export function formatSummary(summary: Summary, paint: Paint): string {
+export function formatSummary(summary: Summary, paint: Paint, missesToList: readonly Miss[] = summary.misses): string {
   const { misses, unused, drift, problems, notices, passed } = summary;
   const total = `offtape: ${printable(TOTALS[summary.mode](summary))}`;
   return [
-    ...listed(misses, (miss) => formatMiss(miss, paint)),
+    ...listed(missesToList, (miss) => formatMiss(miss, paint)),
     ...listed(unused, (call) => paint(passed ? "dim" : "red", printable(describeUnused(call)))),
     ...(unused.length > 0 && misses.length === 0 && !passed
       ? ["  The program no longer makes these calls. If that is meant, record again, or use --allow-unused."]
