@@ -14,6 +14,7 @@ const bundle = (input, output = {}) =>
   build({
     input,
     platform: "node",
+    resolve: { alias: { "@modelcontextprotocol/client/_shims": join(process.cwd(), "src/mcp/client/shims.ts") } },
     external: (id) => installed.some((name) => id === name || id.startsWith(`${name}/`)),
     transform: {
       target: "node20.19",

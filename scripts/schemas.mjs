@@ -9,6 +9,7 @@ import { require as load } from "tsx/cjs/api";
 const SCHEMAS = [
   ["config", "offtape config", "src/options/schema.ts", "configSchema"],
   ["cassette", "offtape cassette", "src/store/cassette/schema.ts", "cassetteSchema"],
+  ["suite", "offtape suite", "src/mcp/suite/schema.ts", "suiteSchema"],
   ["mock", "offtape mock definition", "src/mcp/mock/schema.ts", "mockSchema"],
 ];
 

@@ -5,6 +5,7 @@ import { declareDiff } from "./commands/diff.ts";
 import { declareGenerate } from "./commands/generate.ts";
 import { declareMock } from "./commands/mock.ts";
 import { declareShow } from "./commands/show.ts";
+import { declareTest } from "./commands/test.ts";
 import { declareWrappers } from "./commands/wrap.ts";
 
 /**
@@ -12,6 +13,7 @@ import { declareWrappers } from "./commands/wrap.ts";
  * only its own, and set `process.exitCode`. `wrapped` is the command line after `--`.
  */
 const COMMANDS: readonly ((program: Command, wrapped: readonly string[]) => void)[] = [
+  declareTest,
   declareWrappers,
   declareDiff,
   declareMock,

@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import type { Document, LineCounter, Node } from "yaml";
 import { messageOf, OfftapeError } from "../errors.ts";
 import { readJson, readText } from "./read.ts";
 
@@ -9,11 +10,21 @@ export function readDocument(path: string, what: string): unknown {
   return isYamlPath(path) ? parseYaml(readText(path, what), path) : readJson(path, what);
 }
 
-function parseYaml(text: string, path: string): unknown {
+/** Gives the line at which a part of such a file starts. It reads JSON as YAML, of which JSON is a part. */
+export function lineFinder(path: string, what: string): (steps: readonly (string | number)[]) => number {
+  const { document, lineCounter } = yamlTree(readText(path, what));
+  return (steps) => lineCounter.linePos((document.getIn(steps, true) as Node | undefined)?.range?.[0] ?? 0).line;
+}
+
+function yamlTree(text: string): { document: Document; lineCounter: LineCounter } {
   // Loaded here because it takes longer to load than most JSON suites take to run.
   const yaml: typeof import("yaml") = createRequire(import.meta.filename)("yaml");
   const lineCounter = new yaml.LineCounter();
-  const document = yaml.parseDocument(text, { merge: true, prettyErrors: false, lineCounter });
+  return { document: yaml.parseDocument(text, { merge: true, prettyErrors: false, lineCounter }), lineCounter };
+}
+
+function parseYaml(text: string, path: string): unknown {
+  const { document, lineCounter } = yamlTree(text);
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) {
     const { line, col } = lineCounter.linePos(problem.pos[0]);

@@ -44,9 +44,20 @@ export class Connection {
   readonly client: Client;
   /** The tools that the server last listed, by name. */
   tools: ReadonlyMap<string, Tool> = new Map();
+  #toolsChanged = false;
 
   constructor(client: Client) {
     this.client = client;
+    client.setNotificationHandler("notifications/tools/list_changed", () => {
+      this.#toolsChanged = true;
+    });
+  }
+
+  /** Lists the tools again if they have changed, or if `wanted` is not among them and so may be new. */
+  async refreshTools(timeoutMs: number, wanted?: string): Promise<void> {
+    if (wanted !== undefined && this.tools.has(wanted) && !this.#toolsChanged) return;
+    this.#toolsChanged = false;
+    if (this.client.getServerCapabilities()?.tools) await this.list("tools", timeoutMs);
   }
 
   /** The items of all pages. `timeoutMs` is for all of them together. */

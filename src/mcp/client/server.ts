@@ -47,9 +47,13 @@ export class Server {
     return this.#process?.ending;
   }
 
+  get succeeded(): boolean {
+    return this.#process?.succeeded === true;
+  }
+
   /** Rejects with an error whose message is for the user, once masked. */
   async connect(signal: AbortSignal): Promise<Connection> {
-    const { connect, explain } = await import("./connect.ts");
+    const { connect, explain, isTimeout } = await import("./connect.ts");
     const { url, startTimeoutMs } = this.#target;
     const deadline = performance.now() + startTimeoutMs;
     try {
@@ -62,6 +66,11 @@ export class Server {
       return this.#connection;
     } catch (error) {
       if (error instanceof OfftapeError) throw error;
+      if (isTimeout(error)) {
+        throw new Error(
+          `The server did not answer in time: no handshake within ${startTimeoutMs} ms. If it is only slow, raise --start-timeout.`,
+        );
+      }
       const ending = await this.endingAfterError();
       throw new Error(
         ending ? `The server ${ending} before the handshake.` : `The handshake failed. ${explain(error)}`,

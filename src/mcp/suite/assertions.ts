@@ -33,6 +33,10 @@ const assertion = <Keys extends v.ObjectEntries>(row: Assertion<Keys>): Assertio
 
 const path = v.optional(pathSchema);
 const expected = exact(v.unknown());
+const part = v.pipe(
+  expected,
+  v.check((value) => !/^(""|\[]|\{})$/.test(JSON.stringify(value)), "every value contains an empty one. Use equals."),
+);
 const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 const pattern = v.pipe(
   nonEmpty,
@@ -52,7 +56,15 @@ const textAt = (answer: Answer, steps: Steps): unknown =>
 export function schemaFailures(check: SchemaChecker, value: unknown, at: Steps): Failure[] {
   if (value === undefined) return [{ message: "There is no such value.", steps: at, expected: "a value" }];
   return check(value).map(({ steps, message, rule }) =>
-    rule ? { message, steps: [...at, ...steps], expected: rule, actual: valueAt(value, steps) } : { message },
+    // The message loses the number that it starts with: `actual` shows it, masked if its name is a secret one.
+    rule
+      ? {
+          message: message.replace(/^[-\d]\S* is/, "Number is"),
+          steps: [...at, ...steps],
+          expected: rule,
+          actual: valueAt(value, steps),
+        }
+      : { message },
   );
 }
 
@@ -124,7 +136,7 @@ export const ASSERTIONS: Readonly<Record<string, Assertion>> = {
   }),
 
   contains: assertion({
-    keys: { expected, path },
+    keys: { expected: part, path },
     judges: ["toolError"],
     check({ expected, path }, { answer }) {
       const steps = parsePath(path);
