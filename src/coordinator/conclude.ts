@@ -1,7 +1,7 @@
 import { MODES, type ModeRules } from "../engine/modes.ts";
 import type { Summary } from "../engine/summary.ts";
 import type { Recording } from "../interaction/types.ts";
-import { counted } from "../report/terminal.ts";
+import { overAge } from "../report/age.ts";
 import type { Run } from "./run.ts";
 
 type Status = "completed" | "failed";
@@ -85,13 +85,6 @@ async function driftEnding({ engine, plan, redactor }: Run, recording: Recording
 }
 
 function ageProblems({ earlier, plan, startedAt }: Run): string[] {
-  const { maxAge } = plan.settings;
-  const recordedAt = earlier?.info.recordedAt;
-  if (maxAge === undefined || !recordedAt || plan.mode === "record") return [];
-  const age = startedAt - Date.parse(recordedAt);
-  if (age <= maxAge) return [];
-  const days = counted(Math.floor(age / 864e5), "day");
-  return [
-    `${plan.store?.path} was recorded on ${recordedAt} (${days} ago), which is past --max-age. Record again: ${plan.recordHint}`,
-  ];
+  const tooOld = plan.mode !== "record" && overAge(earlier?.info.recordedAt, plan.settings.maxAge, startedAt);
+  return tooOld ? [`${plan.store?.path} ${tooOld}. Record again: ${plan.recordHint}`] : [];
 }

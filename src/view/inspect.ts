@@ -1,8 +1,8 @@
 import type { Recording } from "../interaction/types.ts";
 import type { Settings } from "../options/options.ts";
 import { countUrls, findSecrets } from "../redact/findings.ts";
+import { overAge } from "../report/age.ts";
 import { withProgress } from "../report/progress.ts";
-import { counted } from "../report/terminal.ts";
 import { DEFAULT_SESSION, type SessionStore } from "../store/types.ts";
 
 /** What `check` has to say of one session. No part of it quotes the traffic. */
@@ -15,7 +15,6 @@ export interface Inspection {
 }
 
 const MOST_NUMBERS_SHOWN = 8;
-const DAY_MS = 864e5;
 
 /** Reads every interaction, so it throws for damage anywhere in the file. */
 export function inspect(store: SessionStore, settings: Settings): Inspection[] {
@@ -54,10 +53,6 @@ function listed(numbers: readonly number[]): string {
 
 function problemsOf({ info: { status, recordedAt } }: Recording, { maxAge }: Settings): string[] {
   const problems = status === "failed" ? ["it is the capture of a failed run. Record it again, or delete it."] : [];
-  const age = recordedAt === undefined ? 0 : Date.now() - Date.parse(recordedAt);
-  if (maxAge !== undefined && age > maxAge) {
-    const days = counted(Math.floor(age / DAY_MS), "day");
-    problems.push(`it was recorded on ${recordedAt} (${days} ago), which is past --max-age. Record it again.`);
-  }
-  return problems;
+  const tooOld = overAge(recordedAt, maxAge, Date.now());
+  return tooOld ? [...problems, `it ${tooOld}. Record it again.`] : problems;
 }

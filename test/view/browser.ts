@@ -14,6 +14,7 @@ export const launch = () =>
     executablePath: chromiumPath,
     args: [
       "--disable-gpu",
+      "--disable-lcd-text",
       "--disable-quic",
       "--disable-background-networking",
       "--no-proxy-server",
