@@ -1,5 +1,6 @@
 import type { Interaction } from "../interaction/types.ts";
 import { Finder } from "./finder.ts";
+import { filledCredentials } from "./looks.ts";
 import { piecesOf } from "./pieces.ts";
 import type { RedactSettings } from "./types.ts";
 
@@ -28,9 +29,11 @@ export function findSecrets(
     for (const [name, value] of Object.entries(environment)) if (value) finder.learnVariable(name, value);
     finders.set(settings, finder);
   }
-  return piecesOf(interaction, finder.names).flatMap((piece) => {
+  const found = piecesOf(interaction, finder.names).flatMap((piece) => {
     if (piece.content.length === 0) return [];
     const rules = new Set(finder.findAlone(piece).map(({ rule }) => rule));
     return Array.from(rules, (rule) => ({ place: piece.place, rule }));
   });
+  const filled = filledCredentials(interaction.request.credentials);
+  return [...found, ...filled.map((name) => ({ place: `request credential ${name}`, rule: "not a placeholder" }))];
 }

@@ -27,6 +27,12 @@ export function isBlank(value: string): boolean {
   return NO_VALUE.test(value) || TEMPLATE.test(value) || isPlaceholder(value);
 }
 
+/** The names among a stored request's `credentials` that hold a real value, as in a cassette edited by hand. */
+export function filledCredentials(credentials: Readonly<Record<string, string>> = {}): string[] {
+  const isFilled = (value: string): boolean => !isBlank(value) && !value.split(" ").every(isPlaceholder);
+  return Object.entries(credentials).flatMap(([name, value]) => (isFilled(value) ? name : []));
+}
+
 /** A word, a short pair of words or a small number: text that means something else elsewhere. */
 export function isWordLike(value: string): boolean {
   if (value.length > 48) return false;

@@ -6,6 +6,7 @@ import { isVolatileRequestHeader } from "../interaction/volatile.ts";
 import { isBinary, withLengths } from "./binary.ts";
 import { isChecksumHeader } from "./checksums.ts";
 import { PathEchoes } from "./hidden-path.ts";
+import { filledCredentials } from "./looks.ts";
 import { bodyPiece, headerPiece, type Piece, urlPieces } from "./pieces.ts";
 import { applyEdits, type Edit, editText, merge } from "./span.ts";
 import type { Survey } from "./survey.ts";
@@ -81,6 +82,10 @@ function storedHeaders(
 ): { headers: Header[]; credentials: Record<string, string> } {
   const headers: Header[] = [];
   const credentials: Record<string, string> = { ...request.credentials };
+  for (const name of filledCredentials(credentials)) {
+    credentials[name] = REDACTED;
+    survey.count++;
+  }
   let echoes: PathEchoes | undefined;
   for (const [name, value] of request.headers) {
     const lower = name.toLowerCase();

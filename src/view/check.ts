@@ -26,7 +26,7 @@ export async function check(paths: readonly string[], settings: Settings, fix: b
   const found = paths.flatMap((path) => reportsUnder(path, settings));
   const unique = [...new Map(found.map((report) => [resolve(report.path), report])).values()];
   const reports = unique.map((report) => (fix && hasSecrets(report) ? mended(report, settings) : report));
-  await printLines(reportLines(reports, painter(process.stdout)));
+  await printLines(reportLines(reports, fix, painter(process.stdout)));
   return reports.every((report) => findingsOf(report).length === 0);
 }
 
@@ -97,7 +97,7 @@ function findingsOf({ sessions, failure }: FileReport): string[] {
   return failure === undefined ? findings : [...findings, printable(failure)];
 }
 
-function* reportLines(reports: readonly FileReport[], paint: Paint): Iterable<string> {
+function* reportLines(reports: readonly FileReport[], fix: boolean, paint: Paint): Iterable<string> {
   let failed = 0;
   for (const report of reports) {
     const { path, sessions, removed } = report;
@@ -115,6 +115,6 @@ function* reportLines(reports: readonly FileReport[], paint: Paint): Iterable<st
   }
   yield `\nChecked ${counted(reports.length, "file")}: ${failed > 0 ? `${failed} failed` : "all passed"}.`;
   const hasLeft = reports.some(hasSecrets);
-  if (hasLeft) yield "Add --fix to remove the secrets, or --keep NAME for a name that is not one.";
+  if (hasLeft && !fix) yield "Add --fix to remove the secrets, or --keep NAME for a name that is not one.";
   if (hasLeft || reports.some(({ removed }) => removed)) yield "Revoke any secret that was ever pushed or shared.";
 }

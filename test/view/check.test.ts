@@ -115,6 +115,14 @@ test.for(["a.json", "a.db"])("--fix takes the secrets out of %s and changes noth
   ]);
 });
 
+test("finds and removes a value that was pasted among a cassette's credentials", async () => {
+  const request = { url: "https://api.test/", credentials: { auth: `Bearer ${named}` } };
+  const cwd = scratch({ "a.json": { version: 1, interactions: [{ request, response: {} }] } });
+  expect((await check(cwd, ["a.json"])).stdout).toContain("secret in #1: request credential auth");
+  expect(await check(cwd, ["a.json", "--fix"])).toMatchObject({ status: 0 });
+  expect(read(join(cwd, "a.json")).interactions[0].request.credentials).toEqual({ auth: "[redacted]" });
+});
+
 test("--fix leaves a file that is being recorded, and passes once it has mended it", async () => {
   const cwd = folderOf({ "a.db": session(leaky) });
   const store = openStore({ path: join(cwd, "a.db") });
