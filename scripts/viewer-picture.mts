@@ -1,4 +1,5 @@
 // Takes docs/viewer.png again. Build first, then: npx tsx scripts/viewer-picture.mts
+// To make it small: pngquant --force --nofs --strip --output docs/viewer.png 128 docs/viewer.png
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

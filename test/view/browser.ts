@@ -14,7 +14,6 @@ export const launch = () =>
     executablePath: chromiumPath,
     args: [
       "--disable-gpu",
-      "--disable-lcd-text",
       "--disable-quic",
       "--disable-background-networking",
       "--no-proxy-server",

@@ -5,6 +5,7 @@ import { recordingOf, sessionOf } from "../../src/interaction/recording.ts";
 import { resolveSettings } from "../../src/options/resolve.ts";
 import { createRedactor } from "../../src/redact/redactor.ts";
 import { openStore } from "../../src/store/open.ts";
+import { origin } from "../support/origin.ts";
 import { offtape, scratch } from "../support/run.ts";
 import { folderOf } from "./files.ts";
 import { call, sample, session, streamed } from "./traffic.ts";
@@ -121,6 +122,22 @@ test("finds and removes a value that was pasted among a cassette's credentials",
   expect((await check(cwd, ["a.json"])).stdout).toContain("secret in #1: request credential auth");
   expect(await check(cwd, ["a.json", "--fix"])).toMatchObject({ status: 0 });
   expect(read(join(cwd, "a.json")).interactions[0].request.credentials).toEqual({ auth: "[redacted]" });
+});
+
+test("a real recording passes, and still replays after --fix has applied a new rule", async () => {
+  const api = await origin(({ url }) => (url === "/login" ? { ticket: named } : { ok: true }));
+  const program = `const { ticket } = await (await fetch("${api.url}/login")).json();
+    const init = { method: "POST", body: JSON.stringify({ ticket }) };
+    console.log(await (await fetch("${api.url}/use", init)).text());`;
+  const cwd = scratch({ "app.mjs": program });
+  const wrap = (mode) => offtape([mode, "a.db", "--", process.execPath, "app.mjs"], { cwd });
+
+  expect(await wrap("record")).toMatchObject({ status: 0 });
+  expect(await check(cwd, ["a.db"])).toMatchObject({ status: 0, stdout: expect.stringMatching(/^ok/) });
+  expect((await check(cwd, ["a.db", "--redact", "ticket", "--fix"])).stdout).toMatch(/^fixed.*2 values redacted/);
+  expect(readFileSync(join(cwd, "a.db")).includes(named)).toBe(false);
+  expect(await wrap("replay")).toMatchObject({ status: 0, stdout: '{"ok":true}\n' });
+  expect(api.hits).toHaveLength(2);
 });
 
 test("--fix leaves a file that is being recorded, and passes once it has mended it", async () => {
