@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { version } from "../version.ts";
 import { declareCheck } from "./commands/check.ts";
+import { declareConvert } from "./commands/convert.ts";
 import { declareDiff } from "./commands/diff.ts";
 import { declareGenerate } from "./commands/generate.ts";
 import { declareMock } from "./commands/mock.ts";
@@ -16,6 +17,7 @@ const COMMANDS: readonly ((program: Command, wrapped: readonly string[]) => void
   declareTest,
   declareWrappers,
   declareDiff,
+  declareConvert,
   declareMock,
   declareGenerate,
   declareShow,
