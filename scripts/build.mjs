@@ -1,6 +1,6 @@
 // Bundles src/ into dist/. The output is CommonJS because it starts faster than ESM and loads under Jest.
 // Packages in `dependencies` stay external; any other package that src/ imports is bundled, with its licence.
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "rolldown";
 import { pageConstants } from "./page.mjs";
@@ -34,10 +34,12 @@ const bundles = await Promise.all([
   bundle({ index: "src/index.ts", cli: "src/cli/main.ts", "door-thread": "src/capture/socket/door-thread-main.ts" }),
   // One file, since every wrapped process loads it.
   bundle({ preload: "src/capture/node/preload.ts" }),
+  bundle({ "namespace-keeper": "src/capture/isolate/keeper.ts" }),
   // Vitest loads only as ESM. This entry shares the library's one copy of the patches.
   bundle({ vitest: "src/vitest.mts" }, { format: "esm", entryFileNames: "[name].mjs" }),
 ]);
 chmodSync("dist/cli.js", 0o755);
+cpSync("src/capture/python", "dist/python", { recursive: true });
 
 const moduleIds = bundles.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? []));
 const folders = new Set(moduleIds.flatMap((id) => id.match(/^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/)?.[0] ?? []));

@@ -1,4 +1,5 @@
 import type { Tape } from "../engine/tape.ts";
+import { openProxyDoor } from "./proxy/proxy-door.ts";
 import { LazyServer } from "./socket/lazy-server.ts";
 import { openSocketDoor } from "./socket/socket-door.ts";
 
@@ -12,15 +13,28 @@ export interface Doors {
   close(): Promise<void>;
 }
 
-export async function openDoors(tape: Tape, _options: { readonly isolate: boolean }): Promise<Doors> {
+export async function openDoors(tape: Tape, options: { readonly isolate: boolean }): Promise<Doors> {
   const server = new LazyServer();
-  const socketDoor = await openSocketDoor(tape, server);
-  return {
-    childEnvironment: socketDoor.childEnvironment,
-    launch: (command) => command,
-    async close() {
-      await server.close();
-      await socketDoor.close();
-    },
-  };
+  const opened: { close(): void | Promise<void> }[] = [];
+  async function close(): Promise<void> {
+    await server.close();
+    for (const part of opened.splice(0)) await part.close();
+  }
+
+  try {
+    const isolation = options.isolate ? await (await import("./isolate/isolation.ts")).isolate(tape) : undefined;
+    if (isolation) opened.push(isolation);
+    const proxy = await openProxyDoor(tape, server, isolation);
+    opened.push(proxy);
+    const socketDoor = await openSocketDoor(proxy.tape, server, { variables: proxy.variables, proxy });
+    opened.push(socketDoor);
+    return {
+      childEnvironment: socketDoor.childEnvironment,
+      launch: (command) => isolation?.launch(command) ?? command,
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
 }

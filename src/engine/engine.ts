@@ -44,7 +44,9 @@ export class Engine implements Tape {
     const { mode, settings, recording, redactor, recordHint, clockOffsetMs } = setup;
     const { allowHost, upstream } = settings;
     this.#setup = setup;
-    this.policy = { live: MODES[mode].live, allowHost, upstream, addresses: recording.info.addresses, clockOffsetMs };
+    const { live, ending } = MODES[mode];
+    const keepsNothing = live && ending === "discard";
+    this.policy = { live, keepsNothing, allowHost, upstream, addresses: recording.info.addresses, clockOffsetMs };
     this.replayer = new Replayer(recording, settings, redactor, recordHint);
   }
 

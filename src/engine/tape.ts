@@ -5,6 +5,8 @@ import type { HostRule, Upstream } from "../options/options.ts";
 export interface Policy {
   /** Whether this run may reach the network. */
   readonly live: boolean;
+  /** The run only watches calls, so one that a door cannot capture does no harm. */
+  readonly keepsNothing?: boolean;
   readonly allowHost: readonly HostRule[];
   readonly upstream: readonly Upstream[];
   /** Recorded answers to the program's own name look-ups. */

@@ -21,7 +21,7 @@ export function invitationIn(variables: Variables, door: DoorAddress): Invitatio
 
 /** A search path keeps the child's own entries, behind the run's. */
 function merged(name: string, own: string | undefined, given: string): string {
-  if (!own || !name.endsWith("PATH")) return given;
+  if (!own || name !== "PYTHONPATH") return given;
   const [first = ""] = given.split(delimiter);
   return own.split(delimiter).includes(first) ? own : first + delimiter + own;
 }

@@ -14,7 +14,8 @@ export const live = (): Promise<typeof import("./live/forward.ts")> => import(".
 
 /** Streams the call through if its host is allowed or is the program's own. False if it belongs on tape. */
 export function passes(call: Call): boolean {
-  const route = passingRoute(call.tape, call);
+  const isLetThrough = call.connection.arrival.gateway?.letsThrough?.(call, call.route.host);
+  const route = isLetThrough ? call.route : passingRoute(call.tape, call);
   if (!route) return false;
   live()
     .then(({ pass }) => pass(call, route))

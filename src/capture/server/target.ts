@@ -66,7 +66,7 @@ export function routeBeyond(
   headers: readonly Header[],
   tunnel: boolean,
 ): Route | undefined {
-  if (gateway) return gateway.route(server, headers);
+  if (gateway) return gateway.route(server, headers, tunnel);
   const forProxy = tunnel ? headers : headers.filter(isForProxy);
   return { ...server, via: { route, headers: forProxy, tunnel } };
 }

@@ -47,7 +47,7 @@ async function join(socket: Duplex, route: Route, onOpen?: () => void): Promise<
 }
 
 async function enter(connection: Connection, route: Route, first: Buffer): Promise<void> {
-  const { socket, gateway, arrival } = connection;
+  const { socket, arrival } = connection;
   const markEnd = first[0] === SECURE_MARK ? first.indexOf("\n") + 1 : 0;
   if (markEnd < first.length) socket.unshift(first.subarray(markEnd));
   const secure = { ...route, secure: true };
@@ -55,6 +55,6 @@ async function enter(connection: Connection, route: Route, first: Buffer): Promi
   if (markEnd > 0) connection.enter(socket, { ...secure, tls: readSecureMark(first.subarray(0, markEnd)) });
   else if (arrival.tape().passes(route.host, route.port)) await join(socket, route);
   else if (first[0] !== TLS_HANDSHAKE) connection.enter(socket, { ...route, secure: false });
-  else if (gateway) connection.enter(await gateway.terminate(socket, secure), secure);
+  else if (arrival.gateway) connection.enter(await arrival.gateway.terminate(socket, secure), secure);
   else refuse(connection, originOf(secure), "it is encrypted inside a proxy's tunnel, where it cannot be read");
 }

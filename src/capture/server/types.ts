@@ -1,6 +1,7 @@
+import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import type { Tape } from "../../engine/tape.ts";
-import type { Header, NetworkError } from "../../interaction/types.ts";
+import type { Header, HttpRequest, NetworkError } from "../../interaction/types.ts";
 
 /** Where a client was connecting, and how. Plain data: it may have come from another process. */
 export interface Destination {
@@ -15,6 +16,8 @@ export interface Destination {
   readonly tls?: Readonly<Record<string, unknown>>;
   /** The URL of the proxy that the real connection goes through. */
   readonly proxy?: string;
+  /** Opens the real connection, when the server is in another network than this process. Only a gateway sets it. */
+  readonly open?: () => Promise<Socket>;
 }
 
 /** A connection that a door has taken. */
@@ -33,9 +36,11 @@ export interface Arrival {
 /** What the proxy door adds to the handling of CONNECT and of requests for absolute URLs. */
 export interface Gateway {
   /** How to reach `target`, given the headers of the request for it. Undefined turns the client away with a 407. */
-  route(target: Destination, headers: readonly Header[]): Destination | undefined;
+  route(target: Destination, headers: readonly Header[], isTunnel: boolean): Destination | undefined;
   /** Answers the TLS handshake that has begun in a tunnel, and gives the plain side. Allowed hosts never get here. */
   terminate(tunnel: Duplex, destination: Destination): Promise<Duplex>;
+  /** Whether this request to `host` is not the program's, and so goes through unrecorded. */
+  letsThrough?(request: Pick<HttpRequest, "method" | "headers">, host: string): boolean;
 }
 
 /** Speaks HTTP/1, HTTP/2, WebSocket and CONNECT on connections that doors hand it, and asks a tape what to say. */

@@ -27,6 +27,12 @@ function removeAll(): void {
 export function privatePath(): PrivatePath {
   // By default, only its creator's account and administrators can write to a named pipe.
   if (process.platform === "win32") return { path: `\\\\.\\pipe\\offtape-${crypto.randomUUID()}`, remove() {} };
+  const folder = privateFolder();
+  return { ...folder, path: join(folder.path, "door") };
+}
+
+/** A new folder that only this user can enter. */
+export function privateFolder(): PrivatePath {
   let failure: unknown;
   for (const parent of [resolve(tmpdir()), "/tmp"].filter((folder) => Buffer.byteLength(folder) <= LONGEST_FOLDER)) {
     try {
@@ -34,7 +40,7 @@ export function privatePath(): PrivatePath {
       const folder = mkdtempSync(join(parent, "offtape-"));
       if (folders.size === 0) process.on("exit", removeAll);
       folders.add(folder);
-      return { path: join(folder, "door"), remove: () => remove(folder) };
+      return { path: folder, remove: () => remove(folder) };
     } catch (error) {
       failure = error;
     }

@@ -27,7 +27,7 @@ export async function connectTo(route: Route, protocols: readonly string[], owne
   const via = viaOf(route);
   const socket = via
     ? await tunnelThrough(via, route, owner)
-    : await ready(dial({ host: address, port, noDelay: true }), "connect", owner);
+    : await (route.open?.() ?? ready(dial({ host: address, port, noDelay: true }), "connect", owner));
   if (!route.secure) return socket;
   const { connect } = await import("node:tls");
   const options = { servername: isIP(host) ? undefined : host, ...tls, host, socket, ALPNProtocols: [...protocols] };

@@ -1,0 +1,3 @@
+"""Attaches this Python process to a run of offtape. It needs only the standard library."""
+
+from . import children, clients, environment, guard, trust  # noqa: F401
