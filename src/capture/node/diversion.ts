@@ -1,4 +1,5 @@
 import type { AsyncResource } from "node:async_hooks";
+import type { ClientRequest, IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
 import type { ConnectionOptions } from "node:tls";
 import { codeOf } from "../../errors.ts";
@@ -25,6 +26,12 @@ function errorFrom({ code, message }: NetworkError): Error {
 }
 
 const unrefTimer = (socket: Socket): void => (socket as Socket & { _unrefTimer(): void })._unrefTimer();
+
+/** Whether node:http has all of the answer on a connection that it means to use again. */
+function isAnswered(socket: Socket): boolean {
+  const request = (socket as { _httpMessage?: ClientRequest & { res?: IncomingMessage } })._httpMessage;
+  return request?.res?.complete === true && request.shouldKeepAlive && request.writableFinished;
+}
 
 /**
  * A client's connection, led to a door. The client keeps the socket object that it made, but the socket has no
@@ -119,6 +126,7 @@ export class Diversion {
     const socket = this.#socket;
     if (socket.destroyed) return;
     const wire = this.#open();
+    wire.hold(this.#isHeld);
     if (!this.#hasWritten && chunk.toString("latin1", 0, 8) === "CONNECT ") this.#tunnel = [chunk];
     this.#hasWritten = true;
     (socket as { bytesWritten: number }).bytesWritten += chunk.length;
@@ -155,6 +163,9 @@ export class Diversion {
     (this.#socket as { bytesRead: number }).bytesRead += chunk.length;
     unrefTimer(this.#socket);
     this.#inlet.data(chunk, more);
+    // An agent never frees a socket whose answer is left unread, as stripe leaves one before a retry. A real server
+    // would soon hang up and so let the process end, but a door never does.
+    if (isAnswered(this.#socket)) this.#wire?.hold(false);
   }
 
   #fail(error: Error): void {
