@@ -8,6 +8,7 @@ const SAMPLE = 4096;
 const GRPC_HEADER = 5;
 const EVENT_PRELUDE = 12;
 const CRC = 4;
+const SHORTEST_TOKEN = 20;
 
 /** Judged by content, since a message of a conversation has no media type. */
 export function isBinary(bytes: Buffer): boolean {
@@ -22,14 +23,12 @@ export function isBinary(bytes: Buffer): boolean {
 
 /** The same edits, each as long as what it replaces. */
 export function inPlace(bytes: Buffer, edits: readonly Edit[]): Edit[] {
+  const firstBytes = edits.map(({ start }) => ({ start, end: start + 1 }));
+  const fieldEnds = new Map(fieldsAround(bytes, firstBytes).map(({ length, end }) => [length.end, end]));
   return edits.map(({ start, end: matchEnd, text }) => {
     // A rule by shape reads on into the next field if its tag looks like a letter.
-    const declared = bytes[start - 1] ?? 0;
-    const overshoots = ((bytes[start - 2] ?? 0) & 7) === 2 && declared >= 20 && declared < matchEnd - start;
-    const end =
-      overshoots && ((bytes[start + declared] as number) & 5) === 0 && matchEnd - start - declared < 3
-        ? start + declared
-        : matchEnd;
+    const fieldEnd = fieldEnds.get(start) ?? matchEnd;
+    const end = fieldEnd - start >= SHORTEST_TOKEN ? Math.min(fieldEnd, matchEnd) : matchEnd;
     return { start, end, text: text.endsWith('"') ? "0".padEnd(end - start) : sameLength(text, end - start) };
   });
 }
@@ -51,7 +50,7 @@ export function eventChecksums(bytes: Buffer): Edit[] {
 
 /** Adds a placeholder for each length that would differ with another key. `edits` are in order. */
 export function withLengths(bytes: Buffer, edits: readonly Edit[]): Edit[] {
-  const lengths = protobufLengths(bytes, edits);
+  const lengths = fieldsAround(bytes, edits).map(({ length }) => length);
   for (const { start, end } of edits)
     if (bytes[start - 1] === end - start) lengths.push({ start: start - 1, end: start });
   const joined: Edit[] = [];
@@ -64,9 +63,9 @@ export function withLengths(bytes: Buffer, edits: readonly Edit[]): Edit[] {
   return joined;
 }
 
-/** The lengths of the gRPC messages and protobuf fields that hold one of `secrets`. */
-function protobufLengths(bytes: Buffer, secrets: readonly Range[]): Range[] {
-  const lengths: Range[] = [];
+/** The gRPC messages and protobuf fields that hold one of `secrets`. */
+function fieldsAround(bytes: Buffer, secrets: readonly Range[]): Field[] {
+  const fields: Field[] = [];
   const ends: number[] = [];
   // No protobuf message starts with a zero, and an uncompressed gRPC message does.
   const isGrpc = bytes[0] === 0;
@@ -82,13 +81,13 @@ function protobufLengths(bytes: Buffer, secrets: readonly Range[]): Range[] {
       if (!field || field.end > limit || field.length.end > secret.start) at = limit;
       else if (field.end < secret.end) at = field.end;
       else {
-        lengths.push(field.length);
+        fields.push(field);
         ends.push(field.end);
         at = field.length.end;
       }
     }
   }
-  return lengths.filter(({ start, end }) => end > start);
+  return fields.filter(({ length }) => length.end > length.start);
 }
 
 interface Field {

@@ -223,7 +223,7 @@ class NameReader {
   #bareValue(start: number, pattern: RegExp): string {
     const end = this.#past(pattern, start) as number;
     if (end - start > 2 * LONGEST_NAME) this.#valuesUntil = end;
-    const isEscaped = pattern !== FORM_VALUE && this.#text.slice(start, end + 1).search(BACKSLASHES.cue) >= 0;
+    const isEscaped = pattern !== FORM_VALUE && /\\["\\/bfnrtu]/.test(this.#text.slice(start, end + 1));
     return isEscaped ? "" : this.#text.slice(start, end);
   }
 

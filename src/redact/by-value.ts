@@ -17,6 +17,7 @@ export const SEEN_ELSEWHERE = "a secret seen elsewhere";
 
 const IN_BASE64 = byteClass(/[\w+/-]/);
 const IN_NUMBER = byteClass(/[\d.]/);
+const AFTER_ESCAPE = /\\(?:[\\/nrt]|u[\da-fA-F]{4})[\w+/-]{0,3}$/;
 const SHORT_FIELD = /(?<=^|["=/])[\w.:~-]{3,7}(?=$|["&/])/g;
 const [QUOTE, BACKSLASH, PERCENT, EQUALS] = Buffer.from('"\\%=');
 
@@ -57,6 +58,8 @@ export class KnownValues {
     const strings = { until: 0, isOpen: false };
     this.#needles.search(bytes, (start, end, { value, rule, offset }) => {
       const span = { start, end, value, rule };
+      // The next layer has the same base64 with its neighbours decoded.
+      if (offset !== undefined && AFTER_ESCAPE.test(bytes.toString("latin1", Math.max(0, start - 9), start))) return 0;
       if (offset !== undefined) spans.push(inBase64(bytes, span, offset, isReceived));
       else if (!/^\d+$/.test(value)) spans.push(span);
       else if (IN_NUMBER[bytes[start - 1] ?? 0] || /^\.?\d/.test(bytes.toString("latin1", end, end + 2))) return 0;
@@ -86,7 +89,6 @@ function inBase64(bytes: Buffer, own: Span, offset: number, isReceived: boolean)
   const start = own.start - firstOwn(offset);
   const before = bytes.subarray(Math.max(0, start - 2), Math.max(0, start));
   const isEscaped = before.at(-1) === BACKSLASH || before.includes(PERCENT as number);
-  // The next layer has these neighbours decoded.
   if (start < 0 || isEscaped || !bytes.subarray(start, own.start).every((byte) => IN_BASE64[byte])) return span;
 
   const groupsEnd = start + Math.ceil((offset + own.value.length) / 3) * 4;

@@ -2,8 +2,8 @@ import { byteClass, byteString, matchAt } from "./span.ts";
 
 /** One way of spelling text inside other text. */
 export interface Escaping {
-  /** Finds the next escape. */
-  readonly cue: RegExp;
+  /** The character to look for to find an escape. */
+  readonly lead: string;
   /** The bytes at which an escape may start. */
   readonly starts: Uint8Array;
   /** The bytes that cannot be inside the escaped text, and so mark where it begins and ends. */
@@ -26,7 +26,7 @@ const SHORT_ESCAPES: readonly (Escape | undefined)[] = Array.from({ length: 128 
 const UNICODE_ESCAPE = /\\u(?:(d[89ab][\da-f]{2})\\u(d[c-f][\da-f]{2})|([\da-f]{4}))/iy;
 
 export const BACKSLASHES: Escaping = {
-  cue: /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/g,
+  lead: "\\",
   starts: byteClass(/\\/),
   stops: byteClass(/["\n\0]/),
   read(text, at) {
@@ -44,7 +44,7 @@ const NAMED_ENTITIES: Readonly<Record<string, string>> = { amp: "&", lt: "<", gt
 const ENTITY = /&(?:(amp|lt|gt|quot|apos)|#(\d{1,7}|x[\da-fA-F]{1,6}));/y;
 
 export const ENTITIES: Escaping = {
-  cue: new RegExp(ENTITY, "g"),
+  lead: "&",
   starts: byteClass(/&/),
   stops: byteClass(/["<>\n\0]/),
   read(text, at) {
@@ -58,7 +58,7 @@ const hexDigit = (code: number): number =>
   "0123456789abcdef".indexOf(String.fromCharCode(code < 0x41 ? code : code | 0x20));
 
 export const PERCENTS: Escaping = {
-  cue: /%[\da-fA-F]{2}/g,
+  lead: "%",
   starts: byteClass(/[%+]/),
   stops: byteClass(/["<>& \t\r\n\0]/),
   read(text, at) {
@@ -69,11 +69,11 @@ export const PERCENTS: Escaping = {
   write: encodeURIComponent,
 };
 
-const LINE_BREAK = /\r?\n(?=[A-Za-z\d+/])/y;
+const LINE_BREAK = /\r?\n(?=[A-Za-z\d+/])(?<=[A-Za-z\d+/]{60}\r?\n)/y;
 
 /** The line breaks in base64 as MIME, PEM and GitHub write it. */
 export const LINE_BREAKS: Escaping = {
-  cue: /\n(?<=[A-Za-z\d+/]{60}\r?\n)(?=[A-Za-z\d+/])/g,
+  lead: "\n",
   starts: byteClass(/[\r\n]/),
   stops: byteClass(/[^A-Za-z\d+/=\r]/),
   read(text, at) {

@@ -1,12 +1,19 @@
 // A secret can hide under any mix of escapes: a URL in a JSON string in a form. So that no rule need know of them,
 // the escaped parts of a text are decoded into a further layer, again and again, and every rule runs on every layer.
+import { joinDeltas, splitAmong } from "./deltas.ts";
 import { BACKSLASHES, ENTITIES, type Escaping, LINE_BREAKS, PERCENTS } from "./escapes.ts";
 import type { Span } from "./span.ts";
 
 export interface Layer {
   /** Below the first layer: the decoded parts, each ended by `PART_END`. */
   readonly bytes: Buffer;
-  readonly source?: { readonly layer: Layer; readonly escapings: readonly Escaping[] };
+  readonly source?: Source;
+}
+
+interface Source {
+  readonly layer: Layer;
+  /** Moves spans to where they stand in `layer`. */
+  raise(spans: readonly Span[]): Span[];
 }
 
 export const PART_END = "\0";
@@ -31,14 +38,16 @@ interface Trace {
  */
 export function peel(bytes: Buffer, find: (layer: Layer, text: string) => Span[]): Map<Layer, Span[]> {
   const layers = new Map<Layer, Span[]>();
-  let layer: Layer | undefined = { bytes };
-  for (let depth = 0; layer; depth++) {
+  const waiting: (readonly [layer: Layer, depth: number])[] = [[{ bytes }, 0]];
+  for (const [layer, depth] of waiting) {
     const text = layer.bytes.toString("latin1");
-    if (depth > DEEPEST) return layers.set(layer, wholeParts(text));
-    layers.set(layer, find(layer, text));
-    const unwrapped = below(layer, text, UNWRAPPING);
+    layers.set(layer, depth > DEEPEST ? wholeParts(text) : find(layer, text));
+    if (depth > DEEPEST) continue;
+    const unwrapped = decodedLayer(layer, text, UNWRAPPING);
     if (unwrapped) layers.set(unwrapped, []);
-    layer = below(layer, text, NESTING);
+    for (const below of [decodedLayer(layer, text, NESTING), depth === 0 && joinedLayer(layer, text)]) {
+      if (below) waiting.push([below, depth + 1]);
+    }
   }
   return layers;
 }
@@ -50,17 +59,13 @@ export function surface(layers: ReadonlyMap<Layer, readonly Span[]>): readonly S
   for (const layer of [...layers.keys()].reverse()) {
     spans = raised.get(layer) ?? [];
     if (!layer.source || spans.length === 0) continue;
-    const { layer: above, escapings } = layer.source;
-    const size = layer.bytes.length;
-    const trace = { offsets: new Int32Array(size), escapings: new Uint8Array(size) };
-    decode(above.bytes, above.bytes.toString("latin1"), escapings, trace);
-    const moved = spans.map((span) => raise(span, escapings, trace));
-    raised.set(above, (raised.get(above) ?? []).concat(moved));
+    const above = layer.source.layer;
+    raised.set(above, (raised.get(above) ?? []).concat(layer.source.raise(spans)));
   }
   return spans;
 }
 
-function raise(span: Span, escapings: readonly Escaping[], { offsets, ...trace }: Trace): Span {
+function traced(span: Span, escapings: readonly Escaping[], { offsets, ...trace }: Trace): Span {
   const escaping = escapings[trace.escapings[span.start] as number] as Escaping;
   const end = escaping === LINE_BREAKS ? (offsets[span.end - 1] as number) + 1 : (offsets[span.end] as number);
   return { ...span, start: offsets[span.start] as number, end, quote: span.quote && escaping.write(span.quote) };
@@ -73,50 +78,38 @@ function wholeParts(text: string): Span[] {
   });
 }
 
-function below(layer: Layer, text: string, escapings: readonly Escaping[]): Layer | undefined {
+function decodedLayer(layer: Layer, text: string, escapings: readonly Escaping[]): Layer | undefined {
   const bytes = decode(layer.bytes, text, escapings);
-  return bytes && { bytes, source: { layer, escapings } };
+  return bytes && { bytes, source: { layer, raise: raiser(layer.bytes, bytes.length, escapings) } };
 }
 
-function nextCue({ cue }: Escaping, text: string, from: number): number {
-  cue.lastIndex = from;
-  return cue.exec(text)?.index ?? text.length;
+/** Few layers hold a secret, so where their bytes came from is worked out only then, by decoding again. */
+function raiser(above: Buffer, size: number, escapings: readonly Escaping[]): Source["raise"] {
+  return (spans) => {
+    const trace = { offsets: new Int32Array(size), escapings: new Uint8Array(size) };
+    decode(above, above.toString("latin1"), escapings, trace);
+    return spans.map((span) => traced(span, escapings, trace));
+  };
+}
+
+function joinedLayer(layer: Layer, text: string): Layer | undefined {
+  const { bytes, deltas = [] } = joinDeltas(text) ?? {};
+  return bytes && { bytes, source: { layer, raise: (spans) => spans.flatMap((span) => splitAmong(deltas, span)) } };
+}
+
+function nextCue(escaping: Escaping, text: string, from: number): number {
+  for (let at = text.indexOf(escaping.lead, from); at >= 0; at = text.indexOf(escaping.lead, at + 1)) {
+    if (escaping.read(text, at)) return at;
+  }
+  return text.length;
 }
 
 /** Decodes the parts of `text` that hold an escape. `bytes` is the same text, which is quicker to step through. */
 function decode(bytes: Buffer, text: string, escapings: readonly Escaping[], trace?: Trace): Buffer | undefined {
-  const cues = escapings.map((escaping) => nextCue(escaping, text, 0));
-  if (cues.every((cue) => cue === text.length)) return undefined;
+  if (!escapings.some((escaping) => nextCue(escaping, text, 0) < text.length)) return undefined;
+  const cues = escapings.map(() => -1);
   // Each part holds an escape, which shrinks by at least the byte that ends the part.
-  const output = Buffer.allocUnsafe(bytes.length);
-  let size = 0;
-
-  function decodePart(level: number, start: number, limit: number): number {
-    const escaping = escapings[level] as Escaping;
-    const { starts, stops } = escaping;
-    let [at, written] = [start, size];
-    while (at < limit) {
-      const byte = bytes[at] as number;
-      const found = starts[byte] ? escaping.read(text, at) : undefined;
-      if (found) {
-        const meaning = found[1];
-        trace?.offsets.fill(at, written, written + meaning.length);
-        // A decoded NUL must not pass for the end of the part.
-        for (let index = 0; index < meaning.length; index++) output[written++] = meaning.charCodeAt(index) || 1;
-        at += found[0];
-      } else {
-        if (stops[byte]) break;
-        if (trace) trace.offsets[written] = at;
-        output[written++] = byte;
-        at++;
-      }
-    }
-    if (trace) trace.offsets[written] = at;
-    trace?.escapings.fill(level, size, written);
-    output[written] = 0;
-    size = written + 1;
-    return at;
-  }
+  const output = { bytes: Buffer.allocUnsafe(bytes.length), size: 0, offsets: trace?.offsets };
 
   function decodeBetween(level: number, from: number, to: number): void {
     const escaping = escapings[level];
@@ -128,11 +121,57 @@ function decode(bytes: Buffer, text: string, escapings: readonly Escaping[], tra
       if (start >= to) break;
       while (start > at && !escaping.stops[bytes[start - 1] as number]) start--;
       decodeBetween(level + 1, at, start);
-      at = decodePart(level, start, to);
+      const partStart = output.size;
+      at = decodePart(bytes, text, escaping, start, to, output);
+      trace?.escapings.fill(level, partStart, output.size);
     }
     decodeBetween(level + 1, at, to);
   }
 
   decodeBetween(0, 0, text.length);
-  return size * 2 < output.length ? Buffer.from(output.subarray(0, size)) : output.subarray(0, size);
+  const decoded = output.bytes.subarray(0, output.size);
+  return output.size * 2 < bytes.length ? Buffer.from(decoded) : decoded;
+}
+
+interface Output {
+  readonly bytes: Buffer;
+  readonly offsets: Int32Array | undefined;
+  size: number;
+}
+
+/** Returns where the part ended. */
+function decodePart(
+  bytes: Buffer,
+  text: string,
+  escaping: Escaping,
+  start: number,
+  limit: number,
+  output: Output,
+): number {
+  const { starts, stops } = escaping;
+  const { bytes: decoded, offsets } = output;
+  let at = start;
+  let size = output.size;
+  while (at < limit) {
+    const byte = bytes[at] as number;
+    const found = starts[byte] === 1 ? escaping.read(text, at) : undefined;
+    if (found === undefined) {
+      if (stops[byte] === 1) break;
+      if (offsets !== undefined) offsets[size] = at;
+      decoded[size++] = byte;
+      at++;
+      continue;
+    }
+    const meaning = found[1];
+    for (let index = 0; index < meaning.length; index++) {
+      if (offsets !== undefined) offsets[size] = at;
+      // A decoded NUL must not pass for the end of the part.
+      decoded[size++] = meaning.charCodeAt(index) || 1;
+    }
+    at += found[0];
+  }
+  if (offsets !== undefined) offsets[size] = at;
+  decoded[size] = 0;
+  output.size = size + 1;
+  return at;
 }

@@ -1,4 +1,7 @@
+import { unescape as percentDecode } from "node:querystring";
 import { handedToken, REDACTED } from "../interaction/placeholders.ts";
+import type { HttpRequest } from "../interaction/types.ts";
+import { splitUrl } from "../interaction/url.ts";
 import { isBinary } from "./binary.ts";
 import { partsOf } from "./by-header.ts";
 import { sameLength } from "./by-value.ts";
@@ -7,6 +10,8 @@ import { type Finder, identityOf, type Reading } from "./finder.ts";
 import { claimsOf, unsignedCopy } from "./jwt.ts";
 import { type Piece, piecesOf, type Traffic, textPiece } from "./pieces.ts";
 import { applyEdits, type Edit, merge, type Span } from "./span.ts";
+
+const WEBHOOK_PATH = "the path of a webhook";
 
 /** One distinct text. Headers repeat from call to call, and each is searched once. */
 interface Entry {
@@ -49,6 +54,10 @@ export class Survey {
   constructor(finder: Finder, session: readonly Traffic[]) {
     this.finder = finder;
     for (const traffic of session) for (const piece of piecesOf(traffic, finder.names)) this.#read(piece);
+    for (const { request } of session) {
+      const segment = webhookSegment(request);
+      if (segment) finder.learnValue(segment, WEBHOOK_PATH);
+    }
     for (const entry of this.#inOrder) this.#complete(entry);
   }
 
@@ -97,8 +106,11 @@ export class Survey {
   }
 
   #complete(entry: Entry): void {
-    const { side, content } = entry.piece;
-    const all = this.finder.complete(entry.reading as Reading, side);
+    const { side, syntax, content } = entry.piece;
+    let all = this.finder.complete(entry.reading as Reading, side);
+    // In its own path a digest hides it, and still tells one webhook from another.
+    if (syntax === "address")
+      all = all.filter(({ rule, value }) => rule !== WEBHOOK_PATH || this.#origins.get(identityOf(value)));
     entry.reading = undefined;
     if (all.length === 0) return;
     entry.spans = merge(all);
@@ -132,6 +144,14 @@ export class Survey {
     this.#lastNumber ??= this.#inOrder.reduce((last, { piece }) => Math.max(last, lastNumberIn(piece.content)), 0);
     return ++this.#lastNumber;
   }
+}
+
+/** Whoever knows a webhook's path can post to it, so its last segment must not be stored by other interactions either. */
+function webhookSegment({ method, url }: HttpRequest): string | undefined {
+  if (method !== "POST" || !url.includes("hook")) return undefined;
+  const { origin, path } = splitUrl(url);
+  const last = path.slice(path.lastIndexOf("/") + 1);
+  return /\/(?:web)?hooks?[./]/.test(origin + path) && /[A-Z\d]/.test(last) ? percentDecode(last) : undefined;
 }
 
 function lastNumberIn(content: Buffer | string): number {

@@ -24,7 +24,7 @@ function expectRemoved(example, options) {
   expect(storedBody(live, options)).toBe(expected);
   expect(redactorWith(options).mask(live)).toBe(expected);
   expect(storedBody(expected, options)).toBe(expected);
-  expect(findSecrets(call({}, { body: expected }), settingsOf())).toEqual([]);
+  expect(findSecrets(call({}, { body: expected }), settingsOf(options))).toEqual([]);
 }
 
 describe("by name", () => {
@@ -136,6 +136,14 @@ describe("by value", () => {
       "",
     ]);
     expect(interactions[2].outcome.body.toString()).toBe("no [redacted] or [redacted]");
+  });
+
+  test("a secret that a model streams a few characters at a time is removed, and the stream still adds up", () => {
+    const fragments = quoted({ password: "hunter2", note: KEY }).match(/.{1,5}/g);
+    const events = fragments.map((partial_json) => `data: ${quoted({ delta: { partial_json } })}\n\n`);
+    const after = storedBody(events.join(""), { env }).trim().split("\n\n");
+    const joined = after.map((event) => JSON.parse(event.slice(6)).delta.partial_json).join("");
+    expect([after.length, joined]).toEqual([events.length, '{"password":"[redacted]","note":"[redacted]"}']);
   });
 
   test("short and word-like values go only from their own field", () => {
