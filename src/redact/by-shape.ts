@@ -20,26 +20,23 @@ export function findByShape(text: string, offsets: readonly number[]): Span[] {
     const candidates = at < readUntil ? undefined : BY_FIRST_BYTES.get(keyOf(text, at));
     if (!candidates) continue;
     for (const [prefix, shape] of candidates) {
-      if (!text.startsWith(prefix, at) || (!shape.isContext && continuesWord(text, at))) continue;
+      if (!text.startsWith(prefix, at)) continue;
+      const isInWord = !shape.isContext && /[A-Za-z\d]/.test(text.charAt(at - 1));
+      // In protobuf a string follows its tag and its length, and a length may look like a letter.
+      if (isInWord && (text.charCodeAt(at - 2) & 0xe7) !== 0x02) continue;
       const rest = matchAt(shape.rest, text, at + prefix.length);
       if (!rest) continue;
       const end = at + prefix.length + rest[0].length;
       const start = shape.isContext ? end - (rest[1] as string).length : at;
       const value = text.slice(start, end);
       readUntil = end;
+      if (isInWord && text.charCodeAt(at - 1) > value.length) break;
       if (isBlank(value) || isStandIn(value) || (shape.ifRandom && !looksRandom(value))) break;
       spans.push({ start, end, rule: shape.rule, value });
       break;
     }
   }
   return spans;
-}
-
-/** In protobuf, the byte before a string is its length, which may look like a letter: a field's tag tells. */
-function continuesWord(text: string, at: number): boolean {
-  const tag = text.charCodeAt(at - 2);
-  const followsTag = tag === 0x12 || tag === 0x1a || (tag === 0x0a && at <= 7);
-  return /[A-Za-z\d]/.test(text.charAt(at - 1)) && !followsTag;
 }
 
 /** The vendor's prefix, if `value` is a well-known token. It is the same for every customer, so it is no secret. */

@@ -49,14 +49,28 @@ export function createCueFinder(
 function findCues(bytes: Buffer, table: Uint8Array): Cues {
   const nameEnds: number[] = [];
   const shapeStarts: number[] = [];
-  const folded = FOLDED;
-  let recent = 0;
-  for (let at = 0, length = bytes.length; at < length; at++) {
-    recent = ((recent << 5) | (folded[bytes[at] as number] as number)) & 0x7fff;
-    const kind = table[recent] as number;
-    if (kind === 0) continue;
-    if (kind & NAME_END && at + 1 < length && FOLLOWS_NAME[bytes[at + 1] as number]) nameEnds.push(at + 1);
+  for (let at = nextMarked(bytes, table, 0); at < bytes.length; at = nextMarked(bytes, table, at + 1)) {
+    const kind = table[foldedBefore(bytes, at + 1)] as number;
+    if (kind & NAME_END && FOLLOWS_NAME[bytes[at + 1] ?? 0]) nameEnds.push(at + 1);
     if (kind & SHAPE_START) shapeStarts.push(at - 2);
   }
   return { nameEnds, shapeStarts };
+}
+
+function foldedBefore(bytes: Buffer, end: number): number {
+  let recent = 0;
+  for (let at = Math.max(0, end - 3); at < end; at++) recent = (recent << 5) | (FOLDED[bytes[at] as number] as number);
+  return recent;
+}
+
+/** The next offset at which three bytes end that `table` marks. This loop is where the time goes. */
+function nextMarked(bytes: Buffer, table: Uint8Array, from: number): number {
+  const folded = FOLDED;
+  const length = bytes.length;
+  let recent = foldedBefore(bytes, from);
+  for (let at = from; at < length; at++) {
+    recent = ((recent << 5) | (folded[bytes[at] as number] as number)) & 0x7fff;
+    if (table[recent] !== 0) return at;
+  }
+  return length;
 }

@@ -11,11 +11,11 @@ import { isBlank, isSentence, isStandIn, looksRandom } from "./looks.ts";
 import { Names } from "./names.ts";
 import { type Piece, type Side, type Syntax, textPiece } from "./pieces.ts";
 import { SHAPES } from "./shapes.ts";
-import { byteString, merge, type Span } from "./span.ts";
+import { byteString, merge, NO_SPANS, type Span } from "./span.ts";
 import type { RedactSettings } from "./types.ts";
 
 /** What the rules by name and by shape found in a text. The search by value waits until everything is learned. */
-export type Reading = ReadonlyMap<Layer, readonly Span[]>;
+export type Reading = readonly Layer[];
 
 const HEADER_RULES: Partial<Record<Syntax, (text: string) => Span[]>> = {
   secret: wholeHeader,
@@ -64,7 +64,9 @@ export class Finder {
     if (!variable) return;
     this.#variables.set(name, variable);
     if (variable.address) this.#secretAddresses.push(variable);
-    const inside = [...this.#scan(textPiece(variable.value, "shown")).values()].flat().map((span) => span.value);
+    const inside = this.#scan(textPiece(variable.value, "shown")).flatMap(({ found }) =>
+      found.map((span) => span.value),
+    );
     for (const secret of [...variable.secrets.map(byteString), ...inside].flatMap(partsOf)) {
       this.#holders.set(identityOf(secret), new Set(this.holdersOf(secret)).add(variable));
       this.learnValue(secret, `the value of ${name}`);
@@ -87,8 +89,8 @@ export class Finder {
   /** Finds what can be found in this piece alone, and learns it. */
   read(piece: Piece): Reading {
     const reading = this.#scan(piece);
-    for (const spans of reading.values()) {
-      for (const { value, doubtful } of spans) {
+    for (const { found } of reading) {
+      for (const { value, doubtful } of found) {
         if (doubtful ? looksRandom(value) : piece.side === "sent" || !isSentence(value)) this.learnValue(value);
       }
     }
@@ -97,15 +99,11 @@ export class Finder {
 
   /** Every secret in a piece that has been read, by all that is known now. They may overlap. */
   complete(reading: Reading, side: Side): readonly Span[] {
-    let completed: Map<Layer, readonly Span[]> | undefined;
-    for (const [layer, found] of reading) {
-      const echoes = this.#values.find(layer.bytes, side === "received");
-      const short = side === "sent" ? this.#values.findShort(layer.bytes) : [];
-      if (found.length + echoes.length + short.length === 0) continue;
-      completed ??= new Map(reading);
-      completed.set(layer, found.concat(echoes, short));
-    }
-    return completed ? surface(completed) : [];
+    return surface(reading, ({ bytes, found }) => {
+      const echoes = this.#values.find(bytes, side === "received");
+      const short = side === "sent" ? this.#values.findShort(bytes) : NO_SPANS;
+      return echoes.length + short.length === 0 ? found : found.concat(echoes, short);
+    });
   }
 
   /** The secrets in one piece, in order and without overlaps. */
@@ -121,6 +119,7 @@ export class Finder {
   #scan({ content, syntax }: Piece): Reading {
     return peel(typeof content === "string" ? Buffer.from(content) : content, (layer, text) => {
       const { nameEnds, shapeStarts } = this.#findCues(layer.bytes);
+      if (syntax === "text" && nameEnds.length + shapeStarts.length === 0 && !text.includes("\\u")) return NO_SPANS;
       const isDecoded = layer.source !== undefined;
       const byShape = findByShape(text, shapeStarts);
       const headerRule = HEADER_RULES[syntax];

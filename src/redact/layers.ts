@@ -2,12 +2,14 @@
 // the escaped parts of a text are decoded into a further layer, again and again, and every rule runs on every layer.
 import { joinDeltas, splitAmong } from "./deltas.ts";
 import { BACKSLASHES, ENTITIES, type Escaping, LINE_BREAKS, PERCENTS } from "./escapes.ts";
-import type { Span } from "./span.ts";
+import { NO_SPANS, type Span } from "./span.ts";
 
 export interface Layer {
   /** Below the first layer: the decoded parts, each ended by `PART_END`. */
   readonly bytes: Buffer;
-  readonly source?: Source;
+  readonly source: Source | undefined;
+  /** What was found in it when it was peeled. */
+  found: readonly Span[];
 }
 
 interface Source {
@@ -36,31 +38,33 @@ interface Trace {
  * Gives the layers of `bytes`, outermost first, each with what `find` found in it. Layers that only join the lines
  * of base64 are not given to `find`, since they join other lines too.
  */
-export function peel(bytes: Buffer, find: (layer: Layer, text: string) => Span[]): Map<Layer, Span[]> {
-  const layers = new Map<Layer, Span[]>();
-  const waiting: (readonly [layer: Layer, depth: number])[] = [[{ bytes }, 0]];
-  for (const [layer, depth] of waiting) {
+export function peel(bytes: Buffer, find: (layer: Layer, text: string) => readonly Span[]): Layer[] {
+  const layers: Layer[] = [];
+  const add = (layer: Layer | undefined, depth: number): void => {
+    if (!layer) return;
+    layers.push(layer);
     const text = layer.bytes.toString("latin1");
-    layers.set(layer, depth > DEEPEST ? wholeParts(text) : find(layer, text));
-    if (depth > DEEPEST) continue;
+    layer.found = depth > DEEPEST ? wholeParts(text) : find(layer, text);
+    if (depth > DEEPEST) return;
     const unwrapped = decodedLayer(layer, text, UNWRAPPING);
-    if (unwrapped) layers.set(unwrapped, []);
-    for (const below of [decodedLayer(layer, text, NESTING), depth === 0 && joinedLayer(layer, text)]) {
-      if (below) waiting.push([below, depth + 1]);
-    }
-  }
+    if (unwrapped) layers.push(unwrapped);
+    add(decodedLayer(layer, text, NESTING), depth + 1);
+    if (depth === 0) add(joinedLayer(layer, text), 1);
+  };
+  add({ bytes, source: undefined, found: NO_SPANS }, 0);
   return layers;
 }
 
-/** Moves the spans of every layer to where they stand in the first. Those of outer layers come first. */
-export function surface(layers: ReadonlyMap<Layer, readonly Span[]>): readonly Span[] {
-  const raised = new Map(layers);
-  let spans: readonly Span[] = [];
-  for (const layer of [...layers.keys()].reverse()) {
-    spans = raised.get(layer) ?? [];
+/** The spans of every layer, moved to where they stand in the first. Those of outer layers come first. */
+export function surface(layers: readonly Layer[], spansIn: (layer: Layer) => readonly Span[]): readonly Span[] {
+  if (layers.length === 1) return spansIn(layers[0] as Layer);
+  const fromBelow = new Map<Layer, readonly Span[]>();
+  let spans = NO_SPANS;
+  for (const layer of layers.toReversed()) {
+    spans = spansIn(layer).concat(fromBelow.get(layer) ?? NO_SPANS);
     if (!layer.source || spans.length === 0) continue;
     const above = layer.source.layer;
-    raised.set(above, (raised.get(above) ?? []).concat(layer.source.raise(spans)));
+    fromBelow.set(above, (fromBelow.get(above) ?? NO_SPANS).concat(layer.source.raise(spans)));
   }
   return spans;
 }
@@ -80,7 +84,7 @@ function wholeParts(text: string): Span[] {
 
 function decodedLayer(layer: Layer, text: string, escapings: readonly Escaping[]): Layer | undefined {
   const bytes = decode(layer.bytes, text, escapings);
-  return bytes && { bytes, source: { layer, raise: raiser(layer.bytes, bytes.length, escapings) } };
+  return bytes && { bytes, found: NO_SPANS, source: { layer, raise: raiser(layer.bytes, bytes.length, escapings) } };
 }
 
 /** Few layers hold a secret, so where their bytes came from is worked out only then, by decoding again. */
@@ -94,7 +98,13 @@ function raiser(above: Buffer, size: number, escapings: readonly Escaping[]): So
 
 function joinedLayer(layer: Layer, text: string): Layer | undefined {
   const { bytes, deltas = [] } = joinDeltas(text) ?? {};
-  return bytes && { bytes, source: { layer, raise: (spans) => spans.flatMap((span) => splitAmong(deltas, span)) } };
+  return (
+    bytes && {
+      bytes,
+      found: NO_SPANS,
+      source: { layer, raise: (spans) => spans.flatMap((span) => splitAmong(deltas, span)) },
+    }
+  );
 }
 
 function nextCue(escaping: Escaping, text: string, from: number): number {

@@ -1,3 +1,4 @@
+import { remembering } from "./remembering.ts";
 import { byteString } from "./span.ts";
 import type { RedactSettings } from "./types.ts";
 
@@ -49,8 +50,6 @@ const DESCRIBING_WORDS = wordSet(
   "format pattern enum required $ref $schema $id $comment encoding in scheme",
 );
 
-const MOST_REMEMBERED = 10_000;
-
 /** `X-Api-Key` and `xAPIKey` both give x, api, key. */
 export function wordsOf(name: string): string[] {
   const spaced = name.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, " ");
@@ -75,7 +74,6 @@ export const describesSecret = (name: string): boolean => DESCRIBING_WORDS.has(w
 export class Names {
   readonly #added: ReadonlySet<string>;
   readonly #kept: ReadonlySet<string>;
-  readonly #remembered = new Map<string, Secrecy>();
 
   constructor({ redact, keep }: Pick<RedactSettings, "redact" | "keep">) {
     const joined = (name: string): string => wordsOf(byteString(name)).join("");
@@ -97,21 +95,13 @@ export class Names {
     return this.#added.size > 0 && endsInOneOf(wordsOf(name), this.#added);
   }
 
-  secrecyOf(name: string): Secrecy {
-    let secrecy = this.#remembered.get(name);
-    if (!secrecy) {
-      secrecy = this.#judge(name);
-      if (this.#remembered.size === MOST_REMEMBERED) this.#remembered.clear();
-      this.#remembered.set(name, secrecy);
-    }
-    return secrecy;
-  }
+  readonly secrecyOf: (name: string) => Secrecy = remembering((name) => this.#judge(name));
 
   /** `name` is in lower case. */
-  isSecretHeader(name: string): boolean {
+  readonly isSecretHeader: (name: string) => boolean = remembering((name) => {
     if (ALWAYS_SECRET_HEADERS.has(name) || this.secrecyOf(name) === "always") return true;
     return /(?:(?<!idempotency-|sec-websocket-)key|auth|signature(?:-256)?)$/.test(name) && !this.isKept(name);
-  }
+  });
 
   #judge(name: string): Secrecy {
     if (this.isKept(name)) return "never";

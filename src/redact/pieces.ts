@@ -19,6 +19,24 @@ export interface Piece {
   readonly place: string;
 }
 
+/** A map in which pieces with the same content, syntax and side are one key. */
+export class PieceMap<T> {
+  readonly #maps: Record<Side, Partial<Record<Syntax, Map<Buffer | string, T>>>> = {
+    sent: {},
+    received: {},
+    shown: {},
+  };
+
+  get({ side, syntax, content }: Piece): T | undefined {
+    return this.#maps[side][syntax]?.get(content);
+  }
+
+  set({ side, syntax, content }: Piece, value: T): void {
+    this.#maps[side][syntax] ??= new Map();
+    this.#maps[side][syntax].set(content, value);
+  }
+}
+
 export type Traffic = Pick<Interaction, "request"> & Partial<Interaction>;
 
 export interface UrlPieces {
@@ -53,7 +71,9 @@ export function headerPiece([name, content]: Header, side: Side, names: Names, w
 export function bodyPiece({ headers, body }: Pick<HttpRequest, "headers" | "body">, side: Side): Piece {
   // curl gives JSON and XML this type unless told otherwise.
   const isForm =
-    mediaType(headers) === "application/x-www-form-urlencoded" && !"{[<".includes(body.toString("latin1", 0, 1));
+    body.length > 0 &&
+    mediaType(headers) === "application/x-www-form-urlencoded" &&
+    !"{[<".includes(body.toString("latin1", 0, 1));
   return {
     content: body,
     syntax: isForm ? "form" : "text",

@@ -1,8 +1,9 @@
-import { REDACTED } from "../interaction/placeholders.ts";
+import { REDACTED, segmentDigest } from "../interaction/placeholders.ts";
 import type { Header, HttpRequest, Interaction } from "../interaction/types.ts";
 import { Finder } from "./finder.ts";
 import { isPlaceholder } from "./looks.ts";
 import { bodyPiece, headerPiece, type Piece, piecesOf, type Traffic, textPiece, urlPieces } from "./pieces.ts";
+import { remembering } from "./remembering.ts";
 import { applyEdits, byteString, type Edit, editText } from "./span.ts";
 import { storedOutcome } from "./stored-outcome.ts";
 import { storedRequest } from "./stored-request.ts";
@@ -67,7 +68,8 @@ class LazyRedactor implements Redactor {
       ({ request, outcome }) => !outcomes.has(request) || (outcome && outcome !== outcomes.get(request)),
     );
     const survey = new Survey(this.#informedFinder(), interactions);
-    const storing = { survey, settings: this.#settings, salt, etags: new Map<string, string>() };
+    const digestOf = remembering((segment) => segmentDigest(salt, segment));
+    const storing = { survey, settings: this.#settings, digestOf, etags: new Map<string, string>() };
     const stored = interactions.map((interaction) => {
       const request = storedRequest(interaction.request, storing);
       const isNewlyHidden = request.pathDigests !== interaction.request.pathDigests;

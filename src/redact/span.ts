@@ -27,6 +27,8 @@ export interface Span extends Range {
   readonly filler?: string;
 }
 
+export const NO_SPANS: readonly Span[] = [];
+
 export interface Edit extends Range {
   /** A byte string. */
   readonly text: string;
@@ -34,6 +36,7 @@ export interface Edit extends Range {
 
 /** In order and without overlaps. Of ranges that overlap, the first and longest takes in the rest. */
 export function merge<R extends Range>(ranges: readonly R[]): R[] {
+  if (ranges.length < 2) return [...ranges];
   const merged: R[] = [];
   for (const range of ranges.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
     const last = merged.at(-1);

@@ -1,5 +1,5 @@
 import { credentialName } from "../interaction/headers.ts";
-import { ANY_SEGMENT, HIDDEN_PATH, REDACTED, segmentDigest } from "../interaction/placeholders.ts";
+import { ANY_SEGMENT, HIDDEN_PATH, REDACTED } from "../interaction/placeholders.ts";
 import type { Header, StoredRequest } from "../interaction/types.ts";
 import { hostMatches, segmentsOf, splitUrl } from "../interaction/url.ts";
 import { isVolatileRequestHeader } from "../interaction/volatile.ts";
@@ -15,7 +15,7 @@ import type { RedactSettings } from "./types.ts";
 export interface Storing {
   readonly survey: Survey;
   readonly settings: RedactSettings;
-  readonly salt: string;
+  readonly digestOf: (segment: string) => string;
   /** Each ETag that was a digest of a body with a secret in it, and the one that was made in its place. */
   readonly etags: Map<string, string>;
 }
@@ -47,7 +47,7 @@ export function sentEdits(piece: Piece, survey: Survey): Edit[] {
 
 function storedTarget(
   request: StoredRequest,
-  { survey, settings, salt }: Storing,
+  { survey, settings, digestOf }: Storing,
 ): Pick<StoredRequest, "url" | "pathDigests"> {
   const { userinfo, address, query } = urlPieces(request.url);
   if (userinfo) survey.count++;
@@ -61,9 +61,7 @@ function storedTarget(
   const redacted = editText(address.content, edits);
   const { origin, path } = splitUrl(redacted);
   if (isShown || path === HIDDEN_PATH) return { url: redacted + search };
-  const pathDigests = segmentsOf(path).map((segment) =>
-    segment.includes(REDACTED) ? ANY_SEGMENT : segmentDigest(salt, segment),
-  );
+  const pathDigests = segmentsOf(path).map((segment) => (segment.includes(REDACTED) ? ANY_SEGMENT : digestOf(segment)));
   return { url: origin + HIDDEN_PATH + search, pathDigests };
 }
 

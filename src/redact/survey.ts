@@ -8,17 +8,10 @@ import { sameLength } from "./by-value.ts";
 import type { SecretVariable } from "./environment.ts";
 import { type Finder, identityOf, type Reading } from "./finder.ts";
 import { claimsOf, unsignedCopy } from "./jwt.ts";
-import { type Piece, piecesOf, type Traffic, textPiece } from "./pieces.ts";
-import { applyEdits, type Edit, merge, type Span } from "./span.ts";
+import { type Piece, PieceMap, piecesOf, type Traffic, textPiece } from "./pieces.ts";
+import { applyEdits, type Edit, merge, NO_SPANS, type Span } from "./span.ts";
 
 const WEBHOOK_PATH = "the path of a webhook";
-
-/** One distinct text. Headers repeat from call to call, and each is searched once. */
-interface Entry {
-  readonly piece: Piece;
-  reading?: Reading;
-  spans: readonly Span[];
-}
 
 /** A secret that the program first saw in a response. */
 interface Received {
@@ -44,26 +37,36 @@ export class Survey {
   sentOwnJwt = false;
   /** The values removed so far. */
   count = 0;
-  readonly #entries = new Map<string, Map<Buffer | string, Entry>>();
+  /** Only the texts that hold a secret. */
+  readonly #spans = new PieceMap<readonly Span[]>();
   /** By identity. `null` for a secret that the program had before any response held it. */
   readonly #origins = new Map<string, Received | null>();
   #lastNumber: number | undefined;
-  readonly #inOrder: Entry[] = [];
+  readonly #pieces: Piece[] = [];
   readonly #notedValues = new Set<string>();
 
   constructor(finder: Finder, session: readonly Traffic[]) {
     this.finder = finder;
-    for (const traffic of session) for (const piece of piecesOf(traffic, finder.names)) this.#read(piece);
+    // Headers repeat from call to call, and each is searched once.
+    const seen = new PieceMap<true>();
+    for (const traffic of session) {
+      for (const piece of piecesOf(traffic, finder.names)) {
+        if (piece.content.length === 0 || seen.get(piece)) continue;
+        if (typeof piece.content === "string") seen.set(piece, true);
+        this.#pieces.push(piece);
+      }
+    }
+    const readings = this.#pieces.map((piece) => finder.read(piece));
     for (const { request } of session) {
       const segment = webhookSegment(request);
       if (segment) finder.learnValue(segment, WEBHOOK_PATH);
     }
-    for (const entry of this.#inOrder) this.#complete(entry);
+    for (const [index, piece] of this.#pieces.entries()) this.#complete(piece, readings[index] as Reading);
   }
 
   /** In order and without overlaps. */
   spansOf(piece: Piece): readonly Span[] {
-    return this.#entriesLike(piece).get(piece.content)?.spans ?? [];
+    return this.#spans.get(piece) ?? NO_SPANS;
   }
 
   editsOf(piece: Piece): Edit[] {
@@ -90,33 +93,18 @@ export class Survey {
     return jwt.length > value.length ? sameLength(placeholder, value.length) : jwt.padEnd(value.length, "_");
   }
 
-  #entriesLike({ side, syntax }: Piece): Map<Buffer | string, Entry> {
-    const kind = side + syntax;
-    const entries = this.#entries.get(kind) ?? new Map();
-    this.#entries.set(kind, entries);
-    return entries;
-  }
-
-  #read(piece: Piece): void {
-    const entries = this.#entriesLike(piece);
-    if (piece.content.length === 0 || entries.has(piece.content)) return;
-    const entry = { piece, reading: this.finder.read(piece), spans: [] };
-    entries.set(piece.content, entry);
-    this.#inOrder.push(entry);
-  }
-
-  #complete(entry: Entry): void {
-    const { side, syntax, content } = entry.piece;
-    let all = this.finder.complete(entry.reading as Reading, side);
+  #complete(piece: Piece, reading: Reading): void {
+    const { side, syntax, content } = piece;
+    let all = this.finder.complete(reading, side);
     // In its own path a digest hides it, and still tells one webhook from another.
     if (syntax === "address")
       all = all.filter(({ rule, value }) => rule !== WEBHOOK_PATH || this.#origins.get(identityOf(value)));
-    entry.reading = undefined;
     if (all.length === 0) return;
-    entry.spans = merge(all);
+    const spans = merge(all);
+    this.#spans.set(piece, spans);
     if (side === "sent") for (const span of all) this.#noteVariables(span);
     const keepsLength = side === "received" && typeof content !== "string" && isBinary(content);
-    for (const { value, wildcard } of entry.spans) {
+    for (const { value, wildcard } of spans) {
       const identity = identityOf(value);
       if (!this.#origins.has(identity)) {
         const isHanded = side === "received" && !this.finder.holdersOf(value);
@@ -141,7 +129,7 @@ export class Survey {
 
   /** Numbers go on from those that stored interactions already use. */
   #nextNumber(): number {
-    this.#lastNumber ??= this.#inOrder.reduce((last, { piece }) => Math.max(last, lastNumberIn(piece.content)), 0);
+    this.#lastNumber ??= this.#pieces.reduce((last, { content }) => Math.max(last, lastNumberIn(content)), 0);
     return ++this.#lastNumber;
   }
 }
