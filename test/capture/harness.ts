@@ -26,12 +26,8 @@ export function project(files, packages = [], finished = undefined) {
 
 /** A hand-written cassette in which each of these URLs answers a GET with its own text. */
 export function cassetteOf(...urls) {
-  return {
-    version: 1,
-    sessions: [
-      { id: "default", interactions: urls.map((url) => ({ request: { method: "GET", url }, response: { status: 200, body: url } })) },
-    ],
-  };
+  const interactions = urls.map((url) => ({ request: { method: "GET", url }, response: { status: 200, text: url } }));
+  return { version: 1, interactions };
 }
 
 /** What a program printed as JSON. If it did not, the failure shows all that it printed. */

@@ -25,17 +25,21 @@ export function rememberContext(context: SecureContext, options: SecureContextOp
   madeFrom.set(context, options);
 }
 
-let extraAuthorities: string | undefined;
+let extra: string | undefined;
 
-/** What this process trusts beyond Node's own list. The coordinator's process may have been started without it. */
-function readExtraAuthorities(): string {
+/** All that this process trusts, if NODE_EXTRA_CA_CERTS adds to it. The coordinator may have been started without. */
+function widerTrust(): readonly string[] | undefined {
+  const path = process.env.NODE_EXTRA_CA_CERTS;
+  if (!path) return undefined;
+  const tls = builtin("node:tls") as typeof import("node:tls") & { getCACertificates?(): string[] };
+  if (tls.getCACertificates) return tls.getCACertificates();
   try {
-    extraAuthorities ??= builtin("node:fs").readFileSync(process.env.NODE_EXTRA_CA_CERTS ?? "", "utf8");
+    extra ??= builtin("node:fs").readFileSync(path, "utf8");
+    return [...tls.rootCertificates, extra];
   } catch {
     // Node carries on without a file that it cannot read.
-    extraAuthorities = "";
+    return undefined;
   }
-  return extraAuthorities;
 }
 
 /** What the real connection must take from the client. `checkServerIdentity: true` says that it has its own. */
@@ -44,10 +48,10 @@ export function travellingOptions(options: ConnectionOptions): NonNullable<Desti
   const { secureContext, servername, checkServerIdentity = tls.checkServerIdentity } = options;
   const source = secureContext ? madeFrom.get(secureContext) : options;
   const isLax = process.env.NODE_TLS_REJECT_UNAUTHORIZED === "0";
-  const extra = source && !source.ca && readExtraAuthorities();
+  const ca = source && !source.ca && widerTrust();
   return {
     ...Object.fromEntries(CONTEXT_OPTIONS.flatMap((name) => (source?.[name] ? [[name, source[name]]] : []))),
-    ...(extra && { ca: [...tls.rootCertificates, extra] }),
+    ...(ca && { ca }),
     // Only a context made before an in-process tape opened is unknown, and that one need not leave the thread.
     ...(!source && { secureContext }),
     ...(servername && { servername }),
