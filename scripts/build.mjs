@@ -19,6 +19,8 @@ const bundle = (input, output = {}) =>
     transform: {
       target: "node20.19",
       define: { "process.env.OFFTAPE_BUILD_VERSION": JSON.stringify(manifest.version), ...page },
+      // Under jsdom these globals are a browser's lookalikes, or missing.
+      inject: { URL: ["node:url", "URL"], TextDecoder: ["node:util", "TextDecoder"] },
     },
     output: { dir: "dist", format: "cjs", dynamicImportInCjs: false, comments: false, ...output },
   });

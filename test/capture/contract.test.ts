@@ -28,7 +28,11 @@ describe.concurrent.for(drivers)("$name", ({ command, skip }) => {
 
     const connections = server.connections();
     const replayed = await wrapped("replay", path, [...command, ...BASES], { upstream });
-    expect(replayed).toMatchObject({ status: 0, stdout: unwrapped.stdout, summary: { passed: true, consumedCount: 4 } });
+    expect(replayed).toMatchObject({
+      status: 0,
+      stdout: unwrapped.stdout,
+      summary: { passed: true, consumedCount: 4 },
+    });
     expect(server.hits).toHaveLength(8);
     expect(server.connections()).toBe(connections);
   });

@@ -17,7 +17,8 @@ const RESPONSES = {
   "/bytes": (response) => response.end(Buffer.from(Array.from({ length: 256 }, (_, byte) => byte))),
   "/empty": (response) => response.end(),
   "/gzip": (response) => response.setHeader("content-encoding", "gzip").end(gzipSync("packed")),
-  "/lines": (response) => response.writeHead(418, "Short", ["x-a", "1", "X-A", "é", "set-cookie", "a=", "set-cookie", "b="]).end(),
+  "/lines": (response) =>
+    response.writeHead(418, "Short", ["x-a", "1", "X-A", "é", "set-cookie", "a=", "set-cookie", "b="]).end(),
   "/204": (response) => response.writeHead(204).end(),
   "/404": (response) => response.writeHead(404, { "content-length": 2 }).end("no"),
   "/moved": (response) => response.writeHead(302, { location: "/json" }).end(),

@@ -10,7 +10,12 @@ import { scratch } from "../support/run.ts";
 import { cassetteOf, fixture, printed, wrapped } from "./harness.ts";
 import { grpcServer } from "./servers.ts";
 
-const scenarios = (name, setup = {}) => [process.execPath, fixture("scenarios.mjs"), fixture(name), JSON.stringify(setup)];
+const scenarios = (name, setup = {}) => [
+  process.execPath,
+  fixture("scenarios.mjs"),
+  fixture(name),
+  JSON.stringify(setup),
+];
 const emptyTape = () => join(scratch({ "tape.json": cassetteOf() }), "tape.json");
 
 test("a replay refuses TCP, TLS, UDP and DNS to other hosts, and counts each as a miss", async () => {
@@ -21,7 +26,9 @@ test("a replay refuses TCP, TLS, UDP and DNS to other hosts, and counts each as 
   onTestFinished(() => void udp.close());
   const setup = { port: database.port, udpPort: udp.address().port, allowedPort: allowed.port };
 
-  const replayed = await wrapped("replay", emptyTape(), scenarios("ways-out.mjs", setup), { allowHost: "allowed.example.test" });
+  const replayed = await wrapped("replay", emptyTape(), scenarios("ways-out.mjs", setup), {
+    allowHost: "allowed.example.test",
+  });
   const miss = "ERR_OFFTAPE_MISS";
   expect(printed(replayed)).toEqual({ tcp: miss, overTls: miss, udp: miss, query: miss, address: miss, allowed: true });
   expect(replayed.summary.misses.map(({ url }) => url.replace(/\/$/, "")).sort()).toEqual([
@@ -53,7 +60,12 @@ test.skipIf(!canSeal)("the program's own look-ups are recorded, and answered in 
 
   const recorded = printed(await wrapped("record", path, command, { upstream }));
   const address = { address: "192.0.2.1", family: 4 };
-  expect(recorded).toMatchObject({ byPromise: [address], byCallback: address, byQuery: "/by-address", grpcByName: "ping pong" });
+  expect(recorded).toMatchObject({
+    byPromise: [address],
+    byCallback: address,
+    byQuery: "/by-address",
+    grpcByName: "ping pong",
+  });
 
   const replayed = await wrapped("replay", path, command);
   expect(printed(replayed)).toEqual({ ...recorded, unknown: "ENOTFOUND" });

@@ -12,7 +12,8 @@ import { cassetteOf, fixture, printed, project, wrapped } from "./harness.ts";
 const API = "https://api.example.test";
 const node = process.execPath;
 const get = fixture("get.cjs");
-const tapeOf = (...names) => join(scratch({ "tape.json": cassetteOf(...names.map((name) => `${API}/${name}`)) }), "tape.json");
+const tapeOf = (...names) =>
+  join(scratch({ "tape.json": cassetteOf(...names.map((name) => `${API}/${name}`)) }), "tape.json");
 
 const starts = Object.keys(children);
 const everyStart = [fixture("scenarios.mjs"), fixture("children.mjs"), "{}"];
@@ -25,29 +26,56 @@ test("a wrapped command's workers and children are captured, however they start"
 });
 
 test("so are a cassette's, under flags that a worker cannot be given", async () => {
-  const replayed = await run(node, ["--expose-gc", "--pending-deprecation", ...everyStart, tapeOf(...starts), "replay", "{}"]);
+  const replayed = await run(node, [
+    "--expose-gc",
+    "--pending-deprecation",
+    ...everyStart,
+    tapeOf(...starts),
+    "replay",
+    "{}",
+  ]);
   expect(printed(replayed)).toEqual(answers);
   expect(replayed).toMatchObject({ status: 0, stderr: "" });
 });
 
 test("a child that is spawned synchronously records, beside its coordinator's blocked thread", async () => {
-  const server = start(node, ["-e", `require("http").createServer((_, r) => r.end("live")).listen(0, "127.0.0.1", function () { console.log(this.address().port) })`]);
+  const server = start(node, [
+    "-e",
+    `require("http").createServer((_, r) => r.end("live")).listen(0, "127.0.0.1", function () { console.log(this.address().port) })`,
+  ]);
   const [port] = await once(server.child.stdout, "data");
   const store = createJsonSessionStore({ path: join(scratch(), "tape.json") });
-  const handle = await startExternalCoordinator({ mode: "record", store, upstream: `${API}=http://127.0.0.1:${Number(port)}` });
-  const { stdout } = spawnSync(node, [get, "sync"], { env: handle.childEnvironment, encoding: "utf8", timeout: 20_000 });
+  const handle = await startExternalCoordinator({
+    mode: "record",
+    store,
+    upstream: `${API}=http://127.0.0.1:${Number(port)}`,
+  });
+  const { stdout } = spawnSync(node, [get, "sync"], {
+    env: handle.childEnvironment,
+    encoding: "utf8",
+    timeout: 20_000,
+  });
   server.child.kill();
   expect({ stdout, ...(await handle.finish("completed")) }).toMatchObject({ stdout: "live", interactionCount: 1 });
 });
 
 test("the user's NODE_OPTIONS survive, tsx is captured, and a long TMPDIR with spaces is left clean", async () => {
   const long = `tmp 임시 ${"x".repeat(110)}`;
-  const folder = scratch({ "mine.cjs": "globalThis.mine = 1", "app.ts": `const mine: number = globalThis.mine; if (mine) require(${JSON.stringify(get)})` });
+  const folder = scratch({
+    "mine.cjs": "globalThis.mine = 1",
+    "app.ts": `const mine: number = globalThis.mine; if (mine) require(${JSON.stringify(get)})`,
+  });
   for (const temporary of [long, "a b"]) {
     mkdirSync(join(folder, temporary));
-    const env = { NODE_OPTIONS: `--require ${join(folder, "mine.cjs")}`, TMPDIR: join(folder, temporary), TSX_DISABLE_CACHE: "1" };
+    const env = {
+      NODE_OPTIONS: `--require ${join(folder, "mine.cjs")}`,
+      TMPDIR: join(folder, temporary),
+      TSX_DISABLE_CACHE: "1",
+    };
     const loader = temporary === long ? ["--import", "tsx"] : [join(root, "node_modules/tsx/dist/cli.mjs")];
-    const replayed = await offtape(["replay", tapeOf("ts"), "--", node, ...loader, join(folder, "app.ts"), "ts"], { env });
+    const replayed = await offtape(["replay", tapeOf("ts"), "--", node, ...loader, join(folder, "app.ts"), "ts"], {
+      env,
+    });
     expect(replayed).toMatchObject({ status: 0, stdout: `${API}/ts` });
     expect(readdirSync(env.TMPDIR).filter((name) => name.startsWith("offtape"))).toEqual([]);
   }
@@ -58,7 +86,9 @@ test("a program that makes no calls loads none of Node's network modules", async
   const file = join(scratch({ "idle.cjs": program }), "idle.cjs");
   const loaded = printed(await wrapped("replay", tapeOf(), [node, file]));
   expect(loaded).toContain("NativeModule fs");
-  expect(loaded.filter((entry) => /^NativeModule (net|https?|http2|tls|dns|crypto|child_process|.*undici)$/.test(entry))).toEqual([]);
+  expect(
+    loaded.filter((entry) => /^NativeModule (net|https?|http2|tls|dns|crypto|child_process|.*undici)$/.test(entry)),
+  ).toEqual([]);
 });
 
 test("only this user can reach the door, and once the coordinator is killed no call goes live", async () => {
@@ -76,7 +106,9 @@ test("only this user can reach the door, and once the coordinator is killed no c
       }, 10);
     })`;
   const folder = scratch();
-  const { child, output, result } = start(node, [cli, "record", join(folder, "tape.json"), "--", node, "-e", program], { env: { TMPDIR: folder } });
+  const { child, output, result } = start(node, [cli, "record", join(folder, "tape.json"), "--", node, "-e", program], {
+    env: { TMPDIR: folder },
+  });
   await expect.poll(() => output.stdout, { timeout: 20_000 }).toContain('"live"');
   expect(statSync(dirname(output.stdout.split("\n")[0])).mode & 0o777).toBe(0o700);
   child.kill("SIGKILL");
@@ -148,12 +180,20 @@ test("npx downloads for real during a replay, and what it and npm run start is c
   });
   const tarball = execFileSync("tar", ["-cz", "package"], { cwd: folder });
   const registry = await origin(({ url }, response) => {
-    const version = { name: "tool", version: "1.0.0", bin: { tool: "get.cjs" }, dist: { tarball: `${registry.url}/tool.tgz` } };
+    const version = {
+      name: "tool",
+      version: "1.0.0",
+      bin: { tool: "get.cjs" },
+      dist: { tarball: `${registry.url}/tool.tgz` },
+    };
     if (url === "/tool") return { name: "tool", "dist-tags": { latest: "1.0.0" }, versions: { "1.0.0": version } };
     response.writeHead(url === "/tool.tgz" ? 200 : 404).end(url === "/tool.tgz" ? tarball : "");
   });
   const env = { npm_config_registry: registry.url, npm_config_cache: join(folder, "cache") };
-  const replayed = await wrapped("replay", tapeOf("launched"), ["npm", "--silent", "run", "go"], { env, cwd: join(folder, "app") });
+  const replayed = await wrapped("replay", tapeOf("launched"), ["npm", "--silent", "run", "go"], {
+    env,
+    cwd: join(folder, "app"),
+  });
   expect(replayed).toMatchObject({ status: 0, stdout: `${API}/launched`, summary: { passed: true } });
   expect(replayed.summary.notices.join()).toContain("127.0.0.1");
   expect(registry.hits.map(({ url }) => url)).toContain("/tool.tgz");

@@ -26,13 +26,22 @@ test("is live again afterwards", async () => {
 });
 `;
 
-const NAMES = { withCassette: "offtape", get: "node:http", execFile: "node:child_process", promisify: "node:util", strict: "node:assert" };
+const NAMES = {
+  withCassette: "offtape",
+  get: "node:http",
+  execFile: "node:child_process",
+  promisify: "node:util",
+  strict: "node:assert",
+};
 const imports = (line) => `${Object.entries(NAMES).map(line).join("\n")}\nconst assert = strict;`;
 const esm = imports(([name, from]) => `import { ${name} } from "${from}";`);
 const commonJs = imports(([name, from]) => `const { ${name} } = require("${from}");`);
 
 const jest = { head: commonJs, fakeTimers: "() => (jest.useFakeTimers(), jest.useRealTimers)" };
-const vitest = { head: `import { test, vi } from "vitest";${esm}`, fakeTimers: "() => (vi.useFakeTimers(), vi.useRealTimers)" };
+const vitest = {
+  head: `import { test, vi } from "vitest";${esm}`,
+  fakeTimers: "() => (vi.useFakeTimers(), vi.useRealTimers)",
+};
 
 const RUNNERS = {
   "node:test": {

@@ -20,9 +20,14 @@ function handle({ url, body }, response) {
 export async function grpcServer(credentials, finished) {
   const server = new grpc.Server();
   server.register("/Shop/Get", ({ request }, reply) => reply(null, `${request} pong`), Buffer.from, String, "unary");
-  const port = await new Promise((resolve) => server.bindAsync("127.0.0.1:0", credentials, (_, bound) => resolve(bound)));
+  const port = await new Promise((resolve) =>
+    server.bindAsync("127.0.0.1:0", credentials, (_, bound) => resolve(bound)),
+  );
   finished(() => server.forceShutdown());
-  return listen(createServer((socket) => join(socket, connect(port, "127.0.0.1"))), { finished });
+  return listen(
+    createServer((socket) => join(socket, connect(port, "127.0.0.1"))),
+    { finished },
+  );
 }
 
 function join(one, other) {
@@ -77,5 +82,11 @@ export async function startServers(finished) {
   };
   const closed = await listen(createServer(), { finished });
   closed.server.close();
-  return { setup: { ...setup, closedPort: closed.port }, secure, allowed, proxy, taped: [plain, secure, proxy, grpcPlain, grpcSecure] };
+  return {
+    setup: { ...setup, closedPort: closed.port },
+    secure,
+    allowed,
+    proxy,
+    taped: [plain, secure, proxy, grpcPlain, grpcSecure],
+  };
 }

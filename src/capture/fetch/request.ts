@@ -98,7 +98,11 @@ export function plainRequest(input: unknown, init: RequestInit): HttpRequest | u
   if (!url || !body || !own || body.bytes.length > MAX_BODY_BYTES) return undefined;
   if (body !== NO_BODY && (method === "GET" || method === "HEAD")) return undefined;
 
-  const headers: Header[] = [["host", url.host], ["connection", "keep-alive"], ...own.values()];
+  const headers: Header[] = [
+    ["host", url.host],
+    ["connection", method === "HEAD" ? "close" : "keep-alive"],
+    ...own.values(),
+  ];
   const fill = (name: string, value: string | undefined): void => {
     if (value !== undefined && !own.has(name)) headers.push([name, value]);
   };
