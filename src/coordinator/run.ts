@@ -52,7 +52,7 @@ export class Run {
     const started = performance.now();
     this.redactor = createRedactor(settings);
     this.redactor.learnEnvironment(environment);
-    this.standIns = live ? {} : standInsFor(secretVariables, environment);
+    this.standIns = live ? {} : standInsFor(secretVariables, environment, settings);
     this.engine = new Engine({
       ...plan,
       recording: this.replayed,

@@ -1,3 +1,4 @@
+import { unescape as percentDecode } from "node:querystring";
 import { credentialName } from "../interaction/headers.ts";
 import { REDACTED } from "../interaction/placeholders.ts";
 import type { Header, StoredRequest } from "../interaction/types.ts";
@@ -52,9 +53,10 @@ export function credentialValue(headers: readonly Header[], name: string): strin
   return joined;
 }
 
+/** Cookie libraries and OAuth 1 percent-encode a token, and so the brackets of its stand-in. */
 export function hasCredential(headers: readonly Header[], [name, tokens]: Expectation["credentials"][number]): boolean {
   const value = credentialValue(headers, name);
-  return value !== "" && tokens.every((token) => value.includes(token));
+  return value !== "" && tokens.every((token) => value.includes(token) || percentDecode(value).includes(token));
 }
 
 /** A copy of a live request's fields, made as blind as the stored request is. */
