@@ -2,7 +2,9 @@ import { readFileSync } from "node:fs";
 import { inflateSync } from "node:zlib";
 import * as yaml from "js-yaml";
 import { messageOf } from "../errors.ts";
+import { checkExtent } from "../input/extent.ts";
 import { accidentIn } from "../input/json-fault.ts";
+import { discreet } from "../input/quote.ts";
 import { parseJson, readText } from "../input/read.ts";
 import { MAX_BODY_BYTES } from "../interaction/limits.ts";
 import { badFile } from "../store/refusals.ts";
@@ -34,6 +36,12 @@ export function readForeign(path: string): unknown {
   if (/^\s*[[{]/.test(text)) return parseJson(text, path);
   const accident = accidentIn(text);
   if (accident) throw badFile(path, accident);
+  const document = parseYaml(text, path);
+  checkExtent(document, text, path);
+  return document;
+}
+
+function parseYaml(text: string, path: string): unknown {
   try {
     // Not the YAML library that reads suites: that one keeps every position, and takes minutes over a large recording.
     return yaml.load(text, { schema: SCHEMA });
@@ -42,7 +50,7 @@ export function readForeign(path: string): unknown {
     const { reason = messageOf(error), mark } = error as Partial<yaml.YAMLException>;
     throw badFile(
       path,
-      `not valid YAML${mark ? ` at line ${mark.line + 1}, column ${mark.column + 1}` : ""}: ${reason}.`,
+      `not valid YAML${mark ? ` at line ${mark.line + 1}, column ${mark.column + 1}` : ""}: ${discreet(reason)}.`,
     );
   }
 }

@@ -1,6 +1,8 @@
 import { createRequire } from "node:module";
 import type { Document, LineCounter, Node } from "yaml";
 import { messageOf, OfftapeError } from "../errors.ts";
+import { checkExtent } from "./extent.ts";
+import { discreet } from "./quote.ts";
 import { readJson, readText } from "./read.ts";
 
 export const isYamlPath = (path: string): boolean => /\.ya?ml$/i.test(path);
@@ -28,13 +30,17 @@ function parseYaml(text: string, path: string): unknown {
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) {
     const { line, col } = lineCounter.linePos(problem.pos[0]);
-    const cause = problem.code === "MULTIPLE_DOCS" ? "A second document starts here. Keep one" : problem.message;
+    const cause =
+      problem.code === "MULTIPLE_DOCS" ? "A second document starts here. Keep one" : discreet(problem.message);
     throw new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${path}: not valid YAML at line ${line}, column ${col}: ${cause}.`);
   }
+  let value: unknown;
   try {
-    // Aliases make shared and even circular values, which JSON does not have.
-    return JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: 100_000 })));
+    value = document.toJS({ maxAliasCount: 100_000 });
   } catch (error) {
-    throw new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${path}: not valid YAML: ${messageOf(error).split("\n")[0]}.`);
+    throw new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${path}: not valid YAML: ${discreet(messageOf(error))}.`);
   }
+  checkExtent(value, text, path);
+  // Aliases make shared values, and tags make others that JSON does not have.
+  return JSON.parse(JSON.stringify(value));
 }

@@ -1,3 +1,6 @@
+import { jsonString, walkJson } from "../interaction/json.ts";
+import { excerpt } from "./quote.ts";
+
 type JsonParser = typeof import("jsonc-parser");
 
 /** By the parser's name for an error. None quotes the text, which may hold secrets. */
@@ -19,15 +22,46 @@ const CAUSES: Readonly<Record<string, string>> = {
   InvalidCharacter: "a string has a raw tab or control character",
 };
 
+/** Unexpected text that has a likelier cause than missing quotes. */
+const STRAY_TEXTS: readonly (readonly [start: RegExp, cause: string])[] = [
+  [/^(NaN|-?Infinity)\b/, "JSON has no NaN or Infinity; write a number"],
+  [/^(True|False|None)\b/, "write true, false or null, in lower case"],
+  [/^[“”„‘’]/, 'a typographic quote; write a plain "'],
+  [/^[\p{Zs}\p{Cf}]/u, "an invisible character, such as a no-break space; delete it"],
+];
+
 /** What Git or an accident left in place of a file's content, if that is what `text` is. */
 export function accidentIn(text: string): string | undefined {
   if (text.trim() === "") return "the file is empty. Restore it, or write it again.";
   if (text.startsWith("version https://git-lfs")) {
     return "it is a Git LFS pointer, not the file itself. Run `git lfs pull`.";
   }
+  if (/^\s*```/.test(text)) return "it starts with a Markdown code fence. Remove the ``` lines.";
   const marker = text.search(/^(<{7}|>{7})( |\r?$)/m);
   if (marker < 0) return undefined;
-  return `line ${text.slice(0, marker).split("\n").length} has a merge-conflict marker. Resolve the conflict.`;
+  return `line ${lineAt(text, marker)} has a merge-conflict marker. Resolve the conflict.`;
+}
+
+/** Where an object of the valid JSON `text` has a key for the second time, if one does. */
+export function repeatedKeyIn(text: string): string | undefined {
+  const opened: Set<string>[] = [];
+  let fault: string | undefined;
+  walkJson(text, {
+    open: () => opened.push(new Set()),
+    close: () => opened.pop(),
+    key(start, end) {
+      const keys = opened.at(-1) as Set<string>;
+      const key = jsonString(text, start, end);
+      if (keys.has(key)) fault ??= `line ${lineAt(text, start)} repeats the key "${excerpt(key)}". Keep one.`;
+      keys.add(key);
+    },
+    value() {},
+  });
+  return fault;
+}
+
+function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split(/\r\n?|\n/).length;
 }
 
 /** Where and why `text` is not JSON. V8's own message quotes the text, and has no line on Node 20. */
@@ -40,7 +74,7 @@ export function jsonFaultIn(text: string): string {
     const cause =
       isCut && name !== "EndOfFileExpected"
         ? "the file ends before its JSON does, so it is truncated or lacks a closing bracket"
-        : CAUSES[name];
+        : (STRAY_TEXTS.find(([start]) => start.test(text.slice(offset)))?.[1] ?? CAUSES[name]);
     fault = `not valid JSON at line ${line + 1}, column ${column + 1}: ${cause}.`;
     throw new SyntaxError(fault);
   };

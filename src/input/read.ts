@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { codeOf, messageOf, OfftapeError } from "../errors.ts";
-import { accidentIn, jsonFaultIn } from "./json-fault.ts";
+import { checkExtent } from "./extent.ts";
+import { accidentIn, jsonFaultIn, repeatedKeyIn } from "./json-fault.ts";
 
 /** The text of a file that a user wrote, without its BOM. `what` names its role, as in "suite". */
 export function readText(path: string, what: string): string {
@@ -16,14 +17,22 @@ export function readText(path: string, what: string): string {
   }
 }
 
+/** For a file that people edit, in which the second of two equal keys would silently undo the first. */
 export function readJson(path: string, what: string): unknown {
-  return parseJson(readText(path, what), path);
+  const text = readText(path, what);
+  const document = parseJson(text, path);
+  const repeat = repeatedKeyIn(text);
+  if (repeat) throw new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${path}: ${repeat}`);
+  return document;
 }
 
 export function parseJson(text: string, path: string): unknown {
+  let document: unknown;
   try {
-    return JSON.parse(text);
+    document = JSON.parse(text);
   } catch {
     throw new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${path}: ${accidentIn(text) ?? jsonFaultIn(text)}`);
   }
+  checkExtent(document, text, path);
+  return document;
 }

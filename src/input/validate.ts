@@ -1,8 +1,12 @@
 import { closest, distance } from "fastest-levenshtein";
 import * as v from "valibot";
 import { type ErrorCode, OfftapeError } from "../errors.ts";
+import { discreet, excerpt, kindOf } from "./quote.ts";
 
 const MOST_PROBLEMS_SHOWN = 5;
+const MOST_STEPS_SHOWN = 16;
+
+type Issue = v.BaseIssue<unknown>;
 
 export interface Source {
   /** Leads the message: a file's path, or "the options". */
@@ -12,9 +16,9 @@ export interface Source {
   readonly code?: ErrorCode;
 }
 
-/** Checks `input`, or throws an error that names the source and the place and cause of each problem. */
+/** Checks `input`, or throws an error that names the source and the place and cause of each problem, but no value. */
 export function validate<S extends v.GenericSchema>(schema: S, input: unknown, source: Source): v.InferOutput<S> {
-  const result = v.safeParse(schema, input);
+  const result = v.safeParse(schema, input, { message: mismatch });
   if (result.success) return result.output;
   const lines = result.issues.slice(0, MOST_PROBLEMS_SHOWN).map((issue) => `  ${describe(issue)}`);
   const more = result.issues.length - lines.length;
@@ -27,7 +31,7 @@ export function closedObject<E extends v.ObjectEntries>(
   entries: E,
 ): v.StrictObjectSchema<E, v.ErrorMessage<v.StrictObjectIssue>> {
   return v.strictObject(entries, (issue): string => {
-    if (issue.expected === "Object") return `expected an object, found ${issue.received}`;
+    if (issue.expected === "Object") return mismatch(issue);
     if (issue.expected !== "never") return "is missing";
     return `unknown key. ${suggest(String(issue.input), Object.keys(entries))}`;
   });
@@ -39,8 +43,21 @@ export function suggest(word: string, known: readonly string[]): string {
   return isNear ? `Did you mean "${nearest}"?` : `Use one of: ${known.join(", ")}.`;
 }
 
-function describe(issue: v.BaseIssue<unknown>): string {
-  const steps = (issue.path ?? []).map(({ key }) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`));
-  const place = steps.join("").replace(/^\./, "") || "top level";
-  return `${place}: ${issue.message.replace(/^Invalid \w+: Expected (.*) but received /, "expected $1, found ")}`;
+/** Replaces valibot's own words, which quote the value. */
+function mismatch({ kind, type, expected, input }: Issue): string {
+  if (kind !== "schema") return `expected ${expected ?? type.replaceAll("_", " ")}`;
+  if (input === undefined) return "is missing";
+  if (expected === "never") return "is one item too many";
+  const wanted = expected?.replace(/[()]/g, "").replaceAll(" | ", " or ");
+  return `expected ${wanted?.replace("Object", "an object").replace("Array", "a list")}, found ${kindOf(input)}`;
+}
+
+function describe(issue: Issue, outer: readonly v.IssuePathItem[] = []): string {
+  const path = [...outer, ...(issue.path ?? [])];
+  // Of a union's choices, the one that got inside the value is the one that was meant.
+  const inner = issue.type === "union" && issue.issues?.find((choice) => choice.path);
+  if (inner) return describe(inner, path);
+  const steps = path.map(({ key }) => (typeof key === "number" ? `[${key}]` : `.${excerpt(String(key))}`));
+  if (steps.length > MOST_STEPS_SHOWN) steps.splice(MOST_STEPS_SHOWN / 2, steps.length - MOST_STEPS_SHOWN, "…");
+  return `${steps.join("").replace(/^\./, "") || "top level"}: ${discreet(issue.message)}`;
 }

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { kindOf } from "../input/quote.ts";
 
 export type JsonObject = Readonly<Record<string, unknown>>;
 
@@ -12,7 +13,7 @@ export function isObject(value: unknown): value is JsonObject {
 /** Any object, as it is. Valibot's own object schemas take arrays too, and drop a key named `constructor`. */
 export const anyObject = v.pipe(
   v.any(),
-  v.check(isObject, (issue) => `expected an object, found ${issue.received}`),
+  v.check(isObject, (issue) => `expected an object, found ${kindOf(issue.input)}`),
   v.metadata({ type: "object" }),
 ) as v.GenericSchema<JsonObject>;
 

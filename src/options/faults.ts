@@ -1,3 +1,5 @@
+import { excerpt } from "../input/quote.ts";
+
 export type FaultEffect =
   | { readonly kind: "status"; readonly status: number; readonly retryAfter?: string }
   | { readonly kind: "latency"; readonly minMs: number; readonly maxMs: number }
@@ -33,7 +35,7 @@ export function parseFault(spec: string): Fault {
   for (const part of spec.split(",")) {
     const [key = "", value = ""] = part.trim().split(/=(.*)/);
     const rule = Object.hasOwn(PARTS, key) ? PARTS[key] : undefined;
-    if (!rule) throw new Error(`"${key}" is not one of: ${Object.keys(PARTS).join(", ")}`);
+    if (!rule) throw new Error(`"${excerpt(key)}" is not one of: ${Object.keys(PARTS).join(", ")}`);
     if (!rule[0].test(value) || parts.has(key)) throw new Error(`write "${key}" once, as in ${rule[1]}`);
     parts.set(key, value);
   }

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { OfftapeError } from "../errors.ts";
 import { readJson } from "../input/read.ts";
 import { validate } from "../input/validate.ts";
 import type { Options, Settings } from "./options.ts";
@@ -17,7 +18,10 @@ export function resolveSettings({ config, ...options }: OptionsWithConfig = {}):
   const path = config ?? (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
   if (path === undefined) return given;
 
-  const { $schema: _, ...base } = validate(configSchema, readJson(path, "config"), { name: path });
+  const file = readJson(path, "config");
+  // Valibot takes a list for an object.
+  if (Array.isArray(file)) throw new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${path}: expected an object, found a list.`);
+  const { $schema: _, ...base } = validate(configSchema, file, { name: path });
   const merged: Record<string, unknown> = { ...base };
   for (const [name, value] of Object.entries(given)) {
     if (Array.isArray(value)) merged[name] = [merged[name], value].flat();

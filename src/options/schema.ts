@@ -1,10 +1,13 @@
 import * as v from "valibot";
 import { messageOf } from "../errors.ts";
 import { closedObject } from "../input/validate.ts";
+import { HTTP_TOKEN } from "../interaction/headers.ts";
 import { parseFault } from "./faults.ts";
 import type { HostRule, Options, Upstream } from "./options.ts";
 
 const UNIT_MS: Readonly<Record<string, number>> = { s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
+const ONE_EACH = "give each its own item of a list, or its own flag, with no commas";
+const LAST_PORT = 65_535;
 
 /** A pipe step that reports what `parse` throws as a problem with the value. */
 function parsed<I, O>(parse: (input: I) => O): v.RawTransformAction<I, O> {
@@ -12,7 +15,7 @@ function parsed<I, O>(parse: (input: I) => O): v.RawTransformAction<I, O> {
     try {
       return parse(value);
     } catch (error) {
-      addIssue({ message: `"${value}": ${messageOf(error)}` });
+      addIssue({ message: messageOf(error) });
       return NEVER;
     }
   });
@@ -25,7 +28,9 @@ function listOf<O>(parse: (item: string) => O, item: v.GenericSchema = v.string(
   return v.optional(v.pipe(v.union([item, v.array(item)]), asList, items), []);
 }
 
-function parseIgnore(rule: string): string {
+function parseIgnore(given: string): string {
+  const rule = given.trim();
+  if (/,\s*(query|body|header|path)\./.test(rule)) throw new Error(ONE_EACH);
   if (/^(query\..+|body(\..+)?|path\.([1-9]\d*|\*))$/.test(rule)) return rule;
   if (/^header\..+$/.test(rule)) return rule.toLowerCase();
   throw new Error("write query.NAME, body.FIELD, header.NAME or path.N, where segments count from 1");
@@ -33,24 +38,46 @@ function parseIgnore(rule: string): string {
 
 function parsePattern(pattern: string | RegExp): RegExp {
   const flags = typeof pattern === "string" ? "" : pattern.flags.replace(/[gy]/g, "");
-  return new RegExp(pattern, `${flags}g`);
+  try {
+    return new RegExp(pattern, `${flags}g`);
+  } catch (error) {
+    throw new Error(`not a regular expression: ${messageOf(error).split(": ").at(-1)}`);
+  }
 }
 
-function parseName(name: string): string {
-  if (name.trim() === "") throw new Error("a name cannot be empty");
-  return name.trim();
+/** A name that is not what was meant would match nothing, and so let a secret through without a word. */
+function parseName(given: string): string {
+  const name = given.trim();
+  if (name === "") throw new Error("a name cannot be empty");
+  if (name.includes(",")) throw new Error(ONE_EACH);
+  if (/[\uff01-\uff5e\p{Cf}]/u.test(name)) throw new Error("it has full-width or invisible characters; retype it");
+  return name;
+}
+
+function parseHeaderName(given: string): string {
+  const name = parseName(given);
+  if (!HTTP_TOKEN.test(name)) throw new Error("write a header's name alone, as in X-Tenant");
+  return name.toLowerCase();
+}
+
+function parseVariableName(given: string): string {
+  const name = parseName(given);
+  if (/^[$%]|[=\s]/.test(name)) throw new Error("write a variable's name alone, as in SHOP_PIN");
+  return name;
 }
 
 function parseHost(rule: string): HostRule {
   const [, bracketed, name, port] = /^(?:\[([\da-f:.]+)\]|(\*|(?:\*\.)?[\w.-]+))(?::(\d{1,5}))?$/i.exec(rule) ?? [];
   const host = bracketed ?? name;
   if (!host) throw new Error("write HOST or HOST:PORT, with no scheme or path");
+  if (port && (Number(port) === 0 || Number(port) > LAST_PORT)) throw new Error(`a port is from 1 to ${LAST_PORT}`);
   return { host: host.toLowerCase(), port: port ? Number(port) : undefined };
 }
 
 function parseUpstream(rule: string): Upstream {
   const [, origin, url] = /^(https?:\/\/[^/=]+)\/?=(https?:\/\/[^?#]+)$/.exec(rule) ?? [];
-  if (!origin || !url) throw new Error("write ORIGIN=URL, as in https://api.example.com=http://127.0.0.1:8080");
+  if (!origin || !url || !URL.canParse(origin) || !URL.canParse(url))
+    throw new Error("write ORIGIN=URL, as in https://api.example.com=http://127.0.0.1:8080");
   return { origin: new URL(origin).origin, url: new URL(url).href.replace(/\/$/, "") };
 }
 
@@ -66,9 +93,9 @@ const flag = v.optional(v.boolean(), false);
 const plainOptions = {
   ignore: listOf(parseIgnore),
   ignorePattern: listOf(parsePattern),
-  matchHeader: listOf((name) => parseName(name).toLowerCase()),
+  matchHeader: listOf(parseHeaderName),
   redact: listOf(parseName),
-  redactEnv: listOf(parseName),
+  redactEnv: listOf(parseVariableName),
   keep: listOf(parseName),
   showPaths: listOf((rule) => parseHost(rule).host),
   allowHost: listOf(parseHost),
@@ -78,7 +105,10 @@ const plainOptions = {
   timing: v.optional(v.picklist(["instant", "recorded"]), "instant"),
   clock: v.optional(v.picklist(["real", "recorded"]), "real"),
   fault: listOf(parseFault),
-  seed: v.optional(v.pipe(v.number(), v.safeInteger()), 1),
+  seed: v.optional(
+    v.pipe(v.number("expected a whole number, without quotes"), v.safeInteger("expected a whole number")),
+    1,
+  ),
   bail: flag,
   isolate: flag,
   maxAge: v.optional(v.pipe(v.string(), parsed(parseAge))),
@@ -93,7 +123,7 @@ const hook = <F>(): v.GenericSchema<F | undefined> =>
 
 export const optionsSchema = closedObject({
   ...plainOptions,
-  ignorePattern: listOf(parsePattern, v.union([v.string(), v.custom(isRegExp)])),
+  ignorePattern: listOf(parsePattern, v.union([v.string(), v.custom(isRegExp)], "expected text or a RegExp")),
   normalize: hook<Options["normalize"]>(),
   beforeSave: hook<Options["beforeSave"]>(),
 });

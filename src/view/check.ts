@@ -2,7 +2,6 @@ import { type Dirent, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { codeOf, messageOf, OfftapeError } from "../errors.ts";
 import type { Settings } from "../options/options.ts";
-import { createRedactor } from "../redact/redactor.ts";
 import { counted, type Paint, painter, printable, printableLine } from "../report/terminal.ts";
 import { isStorePath, openStore } from "../store/open.ts";
 import { type Inspection, inspect } from "./inspect.ts";
@@ -66,7 +65,7 @@ function reportOn(path: string, settings: Settings): FileReport {
   try {
     return { path, sessions: inspect(store, settings) };
   } catch (error) {
-    return { path, sessions: [], failure: failureOf(error, path, settings) };
+    return { path, sessions: [], failure: failureOf(error, path) };
   } finally {
     store.close();
   }
@@ -78,15 +77,13 @@ function mended(report: FileReport, settings: Settings): FileReport {
     const removed = mend(report.path, settings);
     return { ...reportOn(report.path, settings), removed };
   } catch (error) {
-    return { ...report, failure: `not fixed: ${failureOf(error, report.path, settings)}` };
+    return { ...report, failure: `not fixed: ${failureOf(error, report.path)}` };
   }
 }
 
-/** A complaint about a file may quote the value at fault, and this report is bound for a public log. */
-function failureOf(error: unknown, path: string, settings: Settings): string {
+function failureOf(error: unknown, path: string): string {
   if (!(error instanceof OfftapeError)) throw error;
-  const message = error.message.replace(`${path}: `, "").replace(`${path} is`, "it is");
-  return createRedactor(settings).mask(message.replace(/(found|received) "[\s\S]*?"$/gm, "$1 other text"));
+  return error.message.replace(`${path}: `, "").replace(`${path} is`, "it is");
 }
 
 const isOurs = ({ path, failure }: FileReport): boolean => failure === undefined || !isForeign(path);

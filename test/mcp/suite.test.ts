@@ -40,7 +40,7 @@ test.each([
 test.each([
   ["cases:\n  - id: a\n   operation: b\n", "suite.yaml: not valid YAML at line 3, column"],
   ["cases: []\ncases: []\n", "line 2, column 1: Map keys must be unique"],
-  ["cases: &a [*a]\n", "not valid YAML"],
+  ["cases: &a [*a]\n", "circular alias"],
 ])("broken YAML is refused: %#", (text, message) => {
   expect(() => read(text, "suite.yaml")).toThrow(message);
 });

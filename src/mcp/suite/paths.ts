@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { excerpt } from "../../input/quote.ts";
 import { isObject, type Steps } from "../json-value.ts";
 
 /** A path starts at the body, unless it starts with one of the other roots. */
@@ -39,7 +40,7 @@ function isPath(path: string): boolean {
 
 export const pathSchema = v.pipe(
   v.string(),
-  v.check(isPath, (issue) => `${issue.received} is not a path. Write it like items.0.name or headers["x.y"].`),
+  v.check(isPath, (issue) => `"${excerpt(issue.input)}" is not a path. Write it like items.0.name or headers["x.y"].`),
 );
 
 export const IGNORED = "[ignored]";

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { kindOf } from "../../input/quote.ts";
 import { closedObject } from "../../input/validate.ts";
 import { ASSERTIONS } from "./assertions.ts";
 import { OPERATIONS } from "./operations.ts";
@@ -31,7 +32,12 @@ const caseSchema = closedObject({
 
 export const suiteSchema = closedObject({
   $schema: v.optional(v.string()),
-  schemaVersion: v.optional(v.literal(1, (issue) => `this offtape reads version 1, not ${issue.received}`)),
+  schemaVersion: v.optional(
+    v.literal(
+      1,
+      ({ input }) => `this offtape reads version 1, not ${typeof input === "number" ? input : kindOf(input)}`,
+    ),
+  ),
   id: v.optional(v.string()),
   name: v.optional(v.string()),
   description: v.optional(v.string()),

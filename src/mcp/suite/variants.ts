@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { excerpt, kindOf } from "../../input/quote.ts";
 import { closedObject, suggest } from "../../input/validate.ts";
 import { isObject, type JsonObject } from "../json-value.ts";
 
@@ -13,10 +14,11 @@ export function variantOf(
 ): v.GenericSchema<Variant> {
   const types = Object.keys(table);
   const options = Object.entries(table).map(([type, { keys }]) => closedObject({ type: v.literal(type), ...keys }));
-  return v.variant("type", options, ({ input, received, path }): string => {
-    if (!path) return `expected an object, found ${received}`;
+  return v.variant("type", options, ({ input, path }): string => {
+    if (!path) return `expected an object, found ${kindOf(input)}`;
     if (input === undefined) return `is missing. Use one of: ${types.join(", ")}.`;
-    return `unknown type ${received}. ${suggest(String(input), types)}`;
+    if (typeof input !== "string") return `expected string, found ${kindOf(input)}`;
+    return `unknown type "${excerpt(input)}". ${suggest(input, types)}`;
   }) as v.GenericSchema<Variant>;
 }
 
