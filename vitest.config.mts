@@ -11,7 +11,8 @@ export default defineConfig({
     // Tests load the package as users do, not through Vite.
     server: { deps: { external: [/\/dist\//] } },
     projects: [
-      project("main", ["test/**/*.test.ts"], ["test/{sdks,stress,install}/**", "**/fixtures/**"], 60_000),
+      project("main", ["test/**/*.test.ts"], ["test/{sdks,stress,install,runtimes/full}/**", "**/fixtures/**"], 60_000),
+      project("runtimes", ["test/runtimes/full/*.test.ts"], [], 300_000),
       project("sdks", ["test/sdks/*.test.ts"], [], 120_000),
       project("stress", ["test/stress/*.test.ts"], [], 600_000),
       project("install", ["test/install/*.test.ts"], [], 600_000),

@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
+import { createServer } from "node:http";
+import { connect } from "node:net";
 import { createSecureServer } from "node:http2";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { authority } from "../support/certificates.ts";
-import { origin } from "../support/origin.ts";
+import { listen, origin } from "../support/origin.ts";
 import { offtape, scratch } from "../support/run.ts";
 
 const home =
@@ -69,4 +71,16 @@ export async function stage(handle, { files = {}, finished, tls = {} } = {}) {
   const wrap = (mode, command, { flags = standIn, env, file = "tape.json", input } = {}) =>
     offtape([mode, file, ...flags, "--", ...command], { ...options(env), input });
   return { api, ca, folder, standIn, options, wrap };
+}
+
+/** A proxy such as a company has. Whatever it is asked for, it connects to `port` on loopback. */
+export async function corporateProxy(port) {
+  const tunnels = [];
+  const server = createServer().on("connect", ({ url, headers }, client) => {
+    tunnels.push([url, headers["proxy-authorization"]]);
+    const upstream = connect(port, "127.0.0.1").on("error", () => client.destroy());
+    client.on("error", () => upstream.destroy()).write("HTTP/1.1 200 OK\r\n\r\n");
+    client.pipe(upstream).pipe(client);
+  });
+  return { ...(await listen(server)), tunnels };
 }
