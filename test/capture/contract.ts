@@ -29,7 +29,11 @@ export function contract({ command, env, prepare }) {
 
     const connections = server.connections();
     const replayed = await wrapped("replay", path, [...command, ...BASES], { upstream, env });
-    expect(replayed).toMatchObject({ status: 0, stdout: unwrapped.stdout, summary: { passed: true, consumedCount: 4 } });
+    expect(replayed).toMatchObject({
+      status: 0,
+      stdout: unwrapped.stdout,
+      summary: { passed: true, consumedCount: 4 },
+    });
     expect(server.hits).toHaveLength(8);
     expect(server.connections()).toBe(connections);
   });

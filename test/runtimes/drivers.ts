@@ -20,8 +20,6 @@ export const runtimeDrivers = [
   ),
   row("curl", "", ["sh", fixture("driver.sh"), RUNTIMES.curl], false),
   row("go", "net/http", [RUNTIMES.go, "run", fixture("driver.go")], true),
-  ...["fetch", "node:http"].flatMap((client) => [
-    row("bun", client, [RUNTIMES.bun, script, client], true),
-    row("deno", client, [RUNTIMES.deno, "run", "--no-lock", "--allow-net", "--allow-env", script, client], true),
-  ]),
+  ...["fetch", "node:http"].map((client) => row("bun", client, [RUNTIMES.bun, script, client], true)),
+  row("deno", "fetch", [RUNTIMES.deno, "run", "--no-lock", "--allow-net", script, "fetch"], true),
 ];

@@ -17,7 +17,13 @@ test("the authority signs for names and for both kinds of address", () => {
   const authority = createAuthority();
   const root = new X509Certificate(authority.certificate);
   expect(root.ca).toBe(true);
-  for (const host of ["api.test", `${"a".repeat(63)}.${"b".repeat(63)}.test`, "192.0.2.1", "::1", "2001:db8::ff:1.2.3.4"]) {
+  for (const host of [
+    "api.test",
+    `${"a".repeat(63)}.${"b".repeat(63)}.test`,
+    "192.0.2.1",
+    "::1",
+    "2001:db8::ff:1.2.3.4",
+  ]) {
     const leaf = new X509Certificate(authority.issue(host).cert);
     expect(leaf.checkIssued(root) && leaf.verify(root.publicKey) && !leaf.ca).toBe(true);
     expect(host.endsWith(".test") ? leaf.checkHost(host) : leaf.checkIP(host)).toBe(host);
@@ -44,7 +50,9 @@ test("only wrapped processes are served, and no key is ever on disk", async (con
 
   const folder = dirname(bundle);
   expect(statSync(folder).mode & 0o777).toBe(0o700);
-  expect(readdirSync(folder).filter((name) => readFileSync(join(folder, name), "utf8").includes("PRIVATE KEY"))).toEqual([]);
+  expect(
+    readdirSync(folder).filter((name) => readFileSync(join(folder, name), "utf8").includes("PRIVATE KEY")),
+  ).toEqual([]);
   await coordinator.finish("completed");
   store.close();
   expect(existsSync(folder)).toBe(false);
@@ -57,7 +65,9 @@ test("HTTP/2 is recorded, and an allowed host keeps its real TLS and the user's 
   const flags = [...standIn, "--allow-host", `localhost:${api.port}`];
   for (const mode of ["record", "replay"]) {
     const { status, stdout } = await wrap(mode, command, { flags });
-    expect(stdout).toMatch(/^{"path":"\/taped"} 2 .*\nIssuer:CN ?= ?offtape \w{16}\n[\s\S]*{"path":"\/allowed"} 2 .*\nIssuer:CN ?= ?offtape test CA/);
+    expect(stdout).toMatch(
+      /^{"path":"\/taped"} 2 .*\nIssuer:CN ?= ?offtape \w{16}\n[\s\S]*{"path":"\/allowed"} 2 .*\nIssuer:CN ?= ?offtape test CA/,
+    );
     expect(status).toBe(0);
   }
   expect(api.hits.map(({ url }) => url)).toEqual(["/taped", "/allowed", "/allowed"]);
@@ -129,15 +139,18 @@ test.for([
   expect(proxy).toBe(isUsed ? "http://proxy.test:3128" : undefined);
 });
 
-test.runIf(process.platform === "linux")("a server that the program starts in any language is its own", async (context) => {
-  const [curl, python] = [need(context, "curl"), need(context, "python-3.14")];
-  const { folder, wrap } = await stage(echoPath, { files: { "page.txt": "mine\n" } });
-  // With -I, Python runs no start-up hook, and so stands for any runtime.
-  const script = `
+test.runIf(process.platform === "linux")(
+  "a server that the program starts in any language is its own",
+  async (context) => {
+    const [curl, python] = [need(context, "curl"), need(context, "python-3.14")];
+    const { folder, wrap } = await stage(echoPath, { files: { "page.txt": "mine\n" } });
+    // With -I, Python runs no start-up hook, and so stands for any runtime.
+    const script = `
     mkfifo ready; ${python} -I -u -m http.server -b 127.0.0.1 0 >ready 2>/dev/null & read -r _ _ _ _ _ port _ <ready; rm ready
     ${curl} -s http://127.0.0.1:$port/page.txt https://api.test/; kill $!`;
-  for (const mode of ["record", "replay"]) {
-    expect(await wrap(mode, ["sh", "-c", script])).toMatchObject({ status: 0, stdout: 'mine\n{"path":"/"}' });
-  }
-  expect(interactionsIn(folder)).toHaveLength(1);
-});
+    for (const mode of ["record", "replay"]) {
+      expect(await wrap(mode, ["sh", "-c", script])).toMatchObject({ status: 0, stdout: 'mine\n{"path":"/"}' });
+    }
+    expect(interactionsIn(folder)).toHaveLength(1);
+  },
+);

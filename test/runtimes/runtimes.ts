@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { createServer } from "node:http";
-import { connect } from "node:net";
 import { createSecureServer } from "node:http2";
+import { connect } from "node:net";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { authority } from "../support/certificates.ts";

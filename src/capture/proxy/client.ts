@@ -7,6 +7,7 @@ import { headerValue } from "../../interaction/headers.ts";
 import type { Header, HttpRequest, NetworkError } from "../../interaction/types.ts";
 import type { Isolation } from "../isolate/isolation.ts";
 import type { Variables } from "../node/link.ts";
+import { originOf } from "../server/target.ts";
 import type { Destination, Gateway } from "../server/types.ts";
 import { isLauncherDownload } from "./launchers.ts";
 import { commandLineOf, connection, holderOf, lineage } from "./processes.ts";
@@ -65,6 +66,7 @@ export class ProxyClient implements Gateway {
   #secure: Duplex | undefined;
   /** Some clients show the credential only with a connection's first request. */
   #isKnown = false;
+  #isCurl = false;
   #host: string | undefined;
   readonly #wishes: Wishes = {};
   #commandLines: string | undefined;
@@ -78,6 +80,7 @@ export class ProxyClient implements Gateway {
     this.#isKnown ||= headerValue(headers, "proxy-authorization") === this.#run.authorization;
     if (!this.#isKnown) return undefined;
     this.#host = target.host;
+    this.#isCurl = isTunnel && !!headerValue(headers, "user-agent")?.startsWith("curl/");
     return routeFor(this.#run, target, isTunnel, this.#wishes);
   }
 
@@ -86,21 +89,20 @@ export class ProxyClient implements Gateway {
     if (!this.#secure && (host === null || host.toLowerCase() === this.#host)) this.#wishes.trust = trust;
   }
 
-  async terminate(tunnel: Duplex, { host, port }: Destination): Promise<Duplex> {
+  async terminate(tunnel: Duplex, destination: Destination): Promise<Duplex> {
+    const report = (): void =>
+      this.#run.tape.tell({ kind: "refused", method: "CONNECT", url: originOf(destination), reason: DISTRUST });
     this.#secure = tunnel;
-    try {
-      const secure = await this.#run.terminator.accept(tunnel, host);
-      this.#wishes.servername = secure.servername;
-      this.#secure = secure;
-      return secure;
-    } catch (error) {
+    const secure = await this.#run.terminator.accept(tunnel, destination.host).catch((error: unknown) => {
       // A client that only leaves may have been cancelled. One that objects sends an alert.
-      if (codeOf(error)?.startsWith("ERR_SSL_")) {
-        const url = `https://${isIP(host) === 6 ? `[${host}]` : host}${port === 443 ? "" : `:${port}`}`;
-        this.#run.tape.tell({ kind: "refused", method: "CONNECT", url, reason: DISTRUST });
-      }
+      if (codeOf(error)?.startsWith("ERR_SSL_")) report();
       throw error;
-    }
+    });
+    // curl 8 judges a certificate after the handshake. Unlike other clients, it opens no connections to spare.
+    if (this.#isCurl) secure.once("close", () => secure.bytesRead === 0 && report());
+    this.#wishes.servername = secure.servername;
+    this.#secure = secure;
+    return secure;
   }
 
   /** A socket can only be reset or closed, whatever the error was. A reset might overtake what was written. */
