@@ -92,15 +92,15 @@ test("network errors reach the client as errors, and an untrusted origin is one"
 
 test("a stream is passed on while it is still open", async (context) => {
   const curl = need(context, "curl");
-  let stream;
+  const streams = [];
   const { standIn, options } = await stage((_hit, response) => {
-    stream = response.writeHead(200, { "content-type": "text/event-stream" });
-    stream.write("data: one\n\n");
+    streams.push(response.writeHead(200, { "content-type": "text/event-stream" }));
+    response.write("data: one\n\n");
   });
   const args = [cli, "record", "tape.json", ...standIn, "--", curl, "-sN", "https://api.test/events"];
   const { child, result } = start(process.execPath, args, options());
   await once(child.stdout, "data");
-  stream.end("data: two\n\n");
+  streams[0].end("data: two\n\n");
   expect(await result).toMatchObject({ status: 0, stdout: "data: one\n\ndata: two\n\n" });
 });
 
