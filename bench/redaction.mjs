@@ -109,6 +109,8 @@ const HOSTILE = [
   " token=a",
   "?key=&",
   "<token>",
+  "<token><![CDATA[",
+  '\\"secret\\":{},',
   "eyJ-",
   "://a:",
   "sk-",

@@ -5,11 +5,11 @@ import { BACKSLASHES, ENTITIES, PERCENTS, unescaped } from "./escapes.ts";
 import { PART_END } from "./layers.ts";
 import { hasLetterAndDigit, isBlank, isCardNumber, looksRandom } from "./looks.ts";
 import { describesSecret, type Names, type Secrecy } from "./names.ts";
-import { byteClass, matchAt, type Span } from "./span.ts";
+import { byteClass, matchAt, type Span, trimmed } from "./span.ts";
 
 const LONGEST_NAME = 128;
 const IN_NAME = byteClass(/[\w.:$%[\]\x80-\xff-]/);
-const ENDS_URL = byteClass(/[\s"<>\0]/);
+const ENDS_URL = byteClass(/[\t-\r "<>\0]/);
 
 const AFTER_NAME = /(?:\]|%5D)?(?:(?:\[|%5B)\d{0,4}(?:\]|%5D))?/iy;
 const ESCAPED_KEY = /\\u[\da-fA-F]{4}[^"\\]{0,64}(?="\s?:)/g;
@@ -17,16 +17,17 @@ const TO_VALUE = /\s*(?::|=>)\s*/y;
 const TO_SIBLING_VALUE = /(?<=(?:"(?:name|key)"\s?:\s?|\[\s?)"[^"]{1,128}")\s*,\s*("value"\s*:\s*)?/iy;
 const TO_ATTRIBUTE_VALUE = /(?<=(?:name|key)=["'][^"']{1,128}["'])[^<>\0]{0,128}? (?:value|content)=(?=["'])/iy;
 const TO_PART_BODY = /(?<=; ?name="[^"]{1,128}")[^\r\n\0]{0,512}\r\n(?:[^\r\n\0]{1,512}\r\n){0,8}\r\n/iy;
-const ELEMENT_TEXT = /((?:\s[^<>\0]{0,512})?>\s*)(?:<!\[CDATA\[([^\0]{0,8192}?)\]\]>\s*|([^<\s\0][^<\0]*))<\//y;
+const TO_ELEMENT_TEXT = /(?:\s[^<>\0]{0,512})?(?<!\/)>[\t-\r ]*/y;
+const CDATA = "<![CDATA[";
 const ASSIGNMENT = /[ \t]{0,16}[:=][ \t]{0,16}/y;
 const INTEGER = /-?\d+(?![\w.])/y;
 const IN_LOGPROBS = /"\s*,\s*"(?:logprob|bytes)"/y;
 /** In JSON, these follow the quotation mark that closes a string. */
 const AFTER_STRING = /\s*[,:}\]]/y;
 const FORM_VALUE = /[^&\r\n]*/y;
-const URL_VALUE = /[^&#\s"<>\0]*/y;
-const SETTING_VALUE = /[^;\s"<>\0]*/y;
-const PROSE_VALUE = /(?:(?:Bearer|Basic|Token) )?[^&;,\s"'`<>([{\0]*/y;
+const URL_VALUE = /[^&#\t-\r "<>\0]*/y;
+const SETTING_VALUE = /[^;\t-\r "<>\0]*/y;
+const PROSE_VALUE = /(?:(?:Bearer|Basic|Token) )?[^&;,\t-\r "'`<>([{\0]*/y;
 
 export interface Setting {
   readonly names: Names;
@@ -56,6 +57,8 @@ class NameReader {
   // How far the text has been read for each purpose, so that none of it is read twice.
   #valuesUntil = 0;
   #containersUntil = 0;
+  #elementsUntil = 0;
+  readonly #found = new Map<string, number>();
   #query = { until: 0, isOpen: false };
 
   constructor(text: string, setting: Setting) {
@@ -122,7 +125,8 @@ class NameReader {
     const first = this.#text[at];
     if (first === '"' || first === "'") this.#string(at, first === quote ? "json" : "prose");
     else if (first === "{" || first === "[") {
-      if (quote === '"' && this.#secrecy === "always") this.#container(at);
+      // A key with a slash names a route, a file or a media type, and holds a description of it.
+      if (quote === '"' && this.#secrecy === "always" && !this.#name.includes("/")) this.#container(at);
     } else {
       const end = this.#past(INTEGER, at) ?? at;
       // Small numbers under `…token` are counts and prices.
@@ -152,8 +156,7 @@ class NameReader {
   /** An object or a list under a secret name keeps its shape, and the members that only describe the secret. */
   #container(at: number): void {
     if (at < this.#containersUntil) return;
-    const partEnd = this.#setting.isDecoded ? this.#text.indexOf(PART_END, at) : undefined;
-    const json = this.#text.slice(at, partEnd);
+    const json = this.#text.slice(at, this.#endOfPart(at));
     const rule = this.#rule();
     const outerKeys: (string | undefined)[] = [];
     let key: string | undefined;
@@ -183,22 +186,24 @@ class NameReader {
   }
 
   #element(nameEnd: number): void {
-    const [, tag, data, characters] = matchAt(ELEMENT_TEXT, this.#text, nameEnd) ?? [];
-    if (tag === undefined || tag.trimEnd().endsWith("/>")) return;
-    const written = data ?? (characters as string).replace(/(?<![ \t\r\n])[ \t\r\n]+$/, "");
-    const start = nameEnd + tag.length + (data === undefined ? 0 : "<![CDATA[".length);
+    const at = this.#past(TO_ELEMENT_TEXT, nameEnd);
+    if (at === undefined || at < this.#elementsUntil) return;
+    const isData = this.#text.startsWith(CDATA, at);
+    const start = isData ? at + CDATA.length : at;
+    const end = this.#next(isData ? "]]>" : "<", start);
+    if (end >= this.#endOfPart(start) || !(isData || this.#text.startsWith("</", end))) return;
+    const written = isData ? this.#text.slice(start, end) : trimmed(this.#text.slice(start, end));
     // The two tags may be in different strings of a JSON document.
-    if (/(?<!\\)"\s?[,:]\s?["[{]/.test(written) && !written.startsWith("{")) return;
-    if (!isPlainLink(written)) this.#add(start, start + written.length, data ?? unescaped(written, ENTITIES));
+    const leavesString = /(?<!\\)"\s*[,:\]}]/.test(written) && !/^[[{]\s*"/.test(written);
+    this.#elementsUntil = end;
+    if (!leavesString && !isPlainLink(written))
+      this.#add(start, start + written.length, isData ? written : unescaped(written, ENTITIES));
   }
 
   #part(start: number): void {
-    const text = this.#text;
-    const partEnd = this.#setting.isDecoded ? text.indexOf(PART_END, start) : text.length;
-    const boundary = matchAt(/--[^\r\n]{1,70}(?=\r\n)/y, text, 0)?.[0] ?? "--";
-    const length = text.slice(start, partEnd).indexOf(`\r\n${boundary}`);
-    const end = length < 0 ? partEnd : start + length;
-    this.#add(start, end, text.slice(start, end));
+    const boundary = matchAt(/--[^\r\n]{1,70}(?=\r\n)/y, this.#text, 0)?.[0] ?? "--";
+    const end = Math.min(this.#next(`\r\n${boundary}`, start), this.#endOfPart(start));
+    this.#add(start, end, this.#text.slice(start, end));
     this.#valuesUntil = end;
   }
 
@@ -228,7 +233,7 @@ class NameReader {
   }
 
   #add(start: number, end: number, value: string, more?: Partial<Span>): void {
-    if (isBlank(value)) return;
+    if (isBlank(value) || (value.startsWith("/") && /^(?:old)?pwd$/i.test(this.#name))) return;
     if (this.#secrecy === "if-card" && !isCardNumber(value)) return;
     if (this.#secrecy === "if-random-in-query" && !(value.length >= 32 && looksRandom(value))) return;
     this.spans.push({ start, end, rule: this.#rule(), value, ...more });
@@ -248,6 +253,19 @@ class NameReader {
     return this.#query.isOpen && "?&;".includes(text.charAt(nameStart - 1));
   }
 
+  #endOfPart(from: number): number {
+    return this.#setting.isDecoded ? this.#next(PART_END, from) : this.#text.length;
+  }
+
+  /** Where `sought` next starts, or the end of the text. */
+  #next(sought: string, from: number): number {
+    if ((this.#found.get(sought) ?? -1) < from) {
+      const at = this.#text.indexOf(sought, from);
+      this.#found.set(sought, at < 0 ? this.#text.length : at);
+    }
+    return this.#found.get(sought) as number;
+  }
+
   /** Where a match of `pattern` at this offset ends. */
   #past(pattern: RegExp, at: number): number | undefined {
     pattern.lastIndex = at;
@@ -258,7 +276,7 @@ class NameReader {
 /** Without what closes the sentence, the quotation or the Markdown link that it stands in. */
 function withoutPunctuation(value: string): string {
   const placeholder = /^\[redacted(?:-\d+)?\]/.exec(value)?.[0] ?? "";
-  let end = value.length;
+  let end = value.includes(")]") ? value.indexOf(")]") : value.length;
   while (end > placeholder.length && "'`)]}.,;".includes(value.charAt(end - 1))) end--;
   return value.slice(0, end);
 }

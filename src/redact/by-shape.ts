@@ -1,6 +1,9 @@
-import { isBlank, isStandIn, looksRandom } from "./looks.ts";
+import { isBlank, isStandIn } from "./looks.ts";
 import { SHAPES, type Shape } from "./shapes.ts";
 import { matchAt, type Span } from "./span.ts";
+
+/** A match that fails its test is searched again for other tokens, unless that would take long. */
+const LONGEST_REREAD = 128;
 
 const keyOf = (text: string, at: number): number =>
   (text.charCodeAt(at) << 16) | (text.charCodeAt(at + 1) << 8) | text.charCodeAt(at + 2);
@@ -29,10 +32,9 @@ export function findByShape(text: string, offsets: readonly number[]): Span[] {
       const end = at + prefix.length + rest[0].length;
       const start = shape.isContext ? end - (rest[1] as string).length : at;
       const value = text.slice(start, end);
-      readUntil = end;
-      if (isInWord && text.charCodeAt(at - 1) > value.length) break;
-      if (isBlank(value) || isStandIn(value) || (shape.ifRandom && !looksRandom(value))) break;
-      spans.push({ start, end, rule: shape.rule, value });
+      const isToken = !(isInWord && text.charCodeAt(at - 1) > value.length) && (shape.test?.(value) ?? true);
+      if (isToken || end - at > LONGEST_REREAD) readUntil = end;
+      if (isToken && !isBlank(value) && !isStandIn(value)) spans.push({ start, end, rule: shape.rule, value });
       break;
     }
   }

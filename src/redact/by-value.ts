@@ -16,7 +16,6 @@ const LONGEST_SOUGHT = 16 * 1024;
 export const SEEN_ELSEWHERE = "a secret seen elsewhere";
 
 const IN_BASE64 = byteClass(/[\w+/-]/);
-const IN_NUMBER = byteClass(/[\d.]/);
 const AFTER_ESCAPE = /\\(?:[\\/nrt]|u[\da-fA-F]{4})[\w+/-]{0,3}$/;
 const SHORT_FIELD = /(?<=^|["=/])[\w.:~-]{3,7}(?=$|["&/])/g;
 const [QUOTE, BACKSLASH, PERCENT, EQUALS] = Buffer.from('"\\%=');
@@ -61,9 +60,7 @@ export class KnownValues {
       // The next layer has the same base64 with its neighbours decoded.
       if (offset !== undefined && AFTER_ESCAPE.test(bytes.toString("latin1", Math.max(0, start - 9), start))) return 0;
       if (offset !== undefined) spans.push(inBase64(bytes, span, offset, isReceived));
-      else if (!/^\d+$/.test(value)) spans.push(span);
-      else if (IN_NUMBER[bytes[start - 1] ?? 0] || /^\.?\d/.test(bytes.toString("latin1", end, end + 2))) return 0;
-      else spans.push(isJsonNumber(bytes, span, strings) ? { ...span, quote: '"', wildcard: true } : span);
+      else spans.push(/^\d+$/.test(value) ? inNumber(bytes, span, strings) : span);
       return (spans.at(-1) as Span).end;
     });
     return spans;
@@ -117,14 +114,17 @@ export function sameLength(placeholder: string, length: number): string {
   return placeholder.replace(/\D/g, "").padStart(length, "*").slice(-length);
 }
 
-/** `strings` remembers how far quotation marks have been counted. */
-function isJsonNumber(bytes: Buffer, { start, end }: Span, strings: { until: number; isOpen: boolean }): boolean {
+/** The whole JSON number, if these digits are in one. `strings` remembers how far quotation marks have been counted. */
+function inNumber(bytes: Buffer, span: Span, strings: { until: number; isOpen: boolean }): Span {
+  const { start, end } = span;
   for (; strings.until < start; strings.until++) {
     const byte = bytes[strings.until];
     if (byte === BACKSLASH) strings.until++;
     else if (byte === QUOTE) strings.isOpen = !strings.isOpen;
     else if (byte === 0 || byte === 0x0a) strings.isOpen = false;
   }
-  const before = bytes.toString("latin1", Math.max(0, start - 64), start).trimEnd();
-  return !strings.isOpen && /(?:":|[[,])$/.test(before) && /^\s*[,}\]]/.test(bytes.toString("latin1", end, end + 64));
+  const before = /(?:":|[[,])\s*([\d.-]*)$/.exec(bytes.toString("latin1", Math.max(0, start - 128), start))?.[1];
+  const after = /^[\d.eE+-]*(?=\s*[,}\]])/.exec(bytes.toString("latin1", end, end + 128))?.[0];
+  if (strings.isOpen || before === undefined || after === undefined) return span;
+  return { ...span, start: start - before.length, end: end + after.length, quote: '"', wildcard: true };
 }

@@ -4,7 +4,10 @@ import type { Header } from "../interaction/types.ts";
 
 const CHECKSUM_HEADER = /(?:^|-)(?:md5|sha-?\d+|crc\d+\w*|digest|hash|checksum)$/i;
 
-/** Whether a header of this name holds a digest of the body. */
+/** These always describe the body. The rest, such as `X-Commit-Hash`, do only if they turn out to. */
+const OF_THE_BODY = /^(?:(?:content-|repr-)?digest|x-goog-hash|.*(?:checksum|content)-.*|.*crc\d+c?)$/i;
+
+/** Whether a header of this name may hold a digest of the body. */
 export const isChecksumHeader = (name: string): boolean => CHECKSUM_HEADER.test(name) && !/-key-md5$/i.test(name);
 
 function digestOf(algorithm: string, body: Buffer): Buffer {
@@ -48,7 +51,7 @@ export function describing(headers: readonly Header[], before: Buffer, after: Bu
       return [[name, String(Math.max(0, Number(value) + after.length - before.length))]];
     }
     if (!isChecksumHeader(name)) return [[name, value]];
-    const checksum = recomputed(value, before, after);
+    const checksum = recomputed(value, before, after) ?? (OF_THE_BODY.test(name) ? undefined : value);
     return checksum === undefined ? [] : [[name, checksum]];
   });
 }

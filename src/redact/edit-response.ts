@@ -23,7 +23,8 @@ export function editResponse(response: HttpResponse, editor: Editor): HttpRespon
     });
   const editAndMend = (headers: readonly Header[]): Header[] => {
     if (edits.length === 0) return editHeaders(headers);
-    const isEncoded = (headerValue(response.headers, "content-encoding") ?? "identity") !== "identity";
+    const isEncoded =
+      (response.wireCoding ?? headerValue(response.headers, "content-encoding") ?? "identity") !== "identity";
     return describing(editHeaders(headers), response.body, body, isEncoded);
   };
   return {

@@ -7,7 +7,7 @@ import { type Cues, createCueFinder } from "./cues.ts";
 import { type SecretVariable, secretVariable } from "./environment.ts";
 import { claimsOf } from "./jwt.ts";
 import { type Layer, peel, surface } from "./layers.ts";
-import { isBlank, isSentence, isStandIn, looksRandom } from "./looks.ts";
+import { isBlank, isSentence, isStandIn, mayBeKey } from "./looks.ts";
 import { Names } from "./names.ts";
 import { type Piece, type Side, type Syntax, textPiece } from "./pieces.ts";
 import { SHAPES } from "./shapes.ts";
@@ -91,7 +91,7 @@ export class Finder {
     const reading = this.#scan(piece);
     for (const { found } of reading) {
       for (const { value, doubtful } of found) {
-        if (doubtful ? looksRandom(value) : piece.side === "sent" || !isSentence(value)) this.learnValue(value);
+        if (doubtful ? mayBeKey(value) : piece.side === "sent" || !isSentence(value)) this.learnValue(value);
       }
     }
     return reading;
@@ -99,11 +99,13 @@ export class Finder {
 
   /** Every secret in a piece that has been read, by all that is known now. They may overlap. */
   complete(reading: Reading, side: Side): readonly Span[] {
-    return surface(reading, ({ bytes, found }) => {
+    const spans = surface(reading, ({ bytes, found }) => {
       const echoes = this.#values.find(bytes, side === "received");
       const short = side === "sent" ? this.#values.findShort(bytes) : NO_SPANS;
       return echoes.length + short.length === 0 ? found : found.concat(echoes, short);
     });
+    // An outer layer sees the same digits as mere text, and of two equal spans the first is kept.
+    return spans.length < 2 ? spans : spans.toSorted((a, b) => Number(!a.quote) - Number(!b.quote));
   }
 
   /** The secrets in one piece, in order and without overlaps. */

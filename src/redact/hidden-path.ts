@@ -119,7 +119,7 @@ export function unusedMarker(texts: readonly (Buffer | string)[]): string {
 /** Puts the path of the live request where the recorded one was cut out. */
 export function restorePath(response: HttpResponse, liveUrl: string): HttpResponse {
   const { pathMarker, ...rest } = response;
-  if (!pathMarker) return response;
+  if (pathMarker === undefined || pathMarker.length < 2) return response;
   const path = pathOf(liveUrl);
   const opening = pathMarker.slice(0, -1);
   const closing = pathMarker.slice(-1);

@@ -10,6 +10,8 @@ export const STAND_IN_MARKS = { text: "OFFTAPESTANDIN", hex: "0ff7a9e0", digits:
 const PLACEHOLDER = /^(?:[A-Za-z]{1,12} )?(?:\[redacted(?:-\d+)?\]\**|\*+\d*)$/;
 const JWT_WITHOUT_SIGNATURE = /\.redacted(?:-\d+_*)?$/;
 const NO_VALUE = /^(?:true|false|null|undefined|none|include|omit|same-origin|bearer|basic)?$/i;
+/** As in `"cookie": "^1.0.2"`, a dependency. */
+const VERSION = /^[~^]?\d{1,3}\.\d{1,3}\.\d{1,3}$/;
 const TEMPLATE = /^(?:\$\{[\w.:-]+\}|\$?\{\{ ?[\w.-]+ ?\}\})$/;
 
 /** Whether redaction wrote this. */
@@ -24,7 +26,7 @@ export function isStandIn(value: string): boolean {
 
 /** Whether this is nothing to hide, even under a secret name. */
 export function isBlank(value: string): boolean {
-  return NO_VALUE.test(value) || TEMPLATE.test(value) || isPlaceholder(value);
+  return NO_VALUE.test(value) || VERSION.test(value) || TEMPLATE.test(value) || isPlaceholder(value);
 }
 
 /** The names among a stored request's `credentials` that hold a real value, as in a cassette edited by hand. */
@@ -54,9 +56,16 @@ export const hasLetterAndDigit = (value: string): boolean => /\d/.test(value) &&
 
 /** Whether a machine made this up: it is long, and changes often between digits, small letters and capitals. */
 export function looksRandom(value: string): boolean {
-  if (value.length < 16 || /[\s@]/.test(value)) return false;
+  if (value.length < 16 || /[ \n@]/.test(value)) return false;
   const changes = value.slice(0, 256).match(/[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z])/g);
   return (changes?.length ?? 0) >= 4;
+}
+
+/** For a value in a place that also holds preferences, dates and the names of files. */
+export function mayBeKey(value: string): boolean {
+  return (
+    looksRandom(value) || (/^(?!\d{4}-\d\d)[\w+=-]{12}[\w+=-]*$/.test(value) && /[A-Z\d]|secret|key|token/.test(value))
+  );
 }
 
 /** By its length, its first digit and its Luhn check digit. */

@@ -100,7 +100,10 @@ export class Names {
   /** `name` is in lower case. */
   readonly isSecretHeader: (name: string) => boolean = remembering((name) => {
     if (ALWAYS_SECRET_HEADERS.has(name) || this.secrecyOf(name) === "always") return true;
-    return /(?:(?<!idempotency-|sec-websocket-)key|auth|signature(?:-256)?)$/.test(name) && !this.isKept(name);
+    return (
+      /(?:(?<!idempotency-|sec-websocket-|cache-|surrogate-)key|auth|signature(?:-256)?)$/.test(name) &&
+      !this.isKept(name)
+    );
   });
 
   #judge(name: string): Secrecy {

@@ -64,7 +64,7 @@ export function headerPiece([name, content]: Header, side: Side, names: Names, w
   const lower = name.toLowerCase();
   let syntax: Syntax = "text";
   if (lower === "cookie" || lower === "set-cookie") syntax = lower;
-  else if (names.isSecretHeader(lower)) syntax = side === "sent" ? "credentials" : "secret";
+  else if (names.isSecretHeader(lower)) syntax = side === "sent" && /auth/.test(lower) ? "credentials" : "secret";
   return { content, syntax, side, place: `${side === "received" ? "response" : "request"} ${where} ${lower}` };
 }
 

@@ -1,16 +1,17 @@
+import { hasLetterAndDigit, looksRandom } from "./looks.ts";
+
 export interface Shape {
   readonly rule: string;
   /** What it starts with: three characters or more. A longer start comes before a shorter one that it begins with. */
   readonly starts: readonly string[];
   /**
-   * What follows. To keep the search linear, a pattern may fail only within a bounded distance, or at the end of a
-   * run of characters in which no other attempt can start.
+   * What follows. To keep the search linear, a pattern may fail only within a bounded distance.
    */
   readonly rest: RegExp;
   /** The start only says where a secret is. The secret is the first group of `rest`, and ends the match. */
   readonly isContext?: boolean;
-  /** The start is common in other text too. */
-  readonly ifRandom?: boolean;
+  /** One more test of a match, for a start that is common in other text. */
+  readonly test?: (value: string) => boolean;
 }
 
 /** A prefix, then at least `least` characters of `alphabet`. */
@@ -25,16 +26,21 @@ function after(rule: string, starts: string, rest: RegExp): Shape {
 const ALPHANUMERIC = "A-Za-z\\d";
 
 export const SHAPES: readonly Shape[] = [
-  { rule: "JWT", starts: ["eyJ"], rest: /(?<![\w-]{2}eyJ)[\w-]+\.[\w-]*\.[\w-]*(?:\.[\w-]{8}[\w-]*\.[\w-]+)?/y },
+  {
+    rule: "JWT",
+    starts: ["eyJ"],
+    rest: /[\w-]+(?:\.[\w-]*\.[\w-]*(?:\.[\w-]{8}[\w-]*\.[\w-]+)?)?/y,
+    test: (value) => /\.\w/.test(value),
+  },
   {
     rule: "private key",
     starts: ["-----BEGIN "],
     rest: /[A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s{1,4}[\w-]{1,20}: [^\r\n"\\\0]{1,80}){0,4}[A-Za-z\d+/=\s]{40}[A-Za-z\d+/=\s]*(?:-----END [A-Z\d ]{1,40}-----)?/y,
   },
 
-  after("password in a URL", "://", /[^\s/:?#"<>\\\0]{0,128}:([^\s/?#"<>\\\0]{1,256})(?=@[\w[])/y),
-  { ...after("token in a URL", "://", /([\w-]{16,256})(?=@\w)/y), ifRandom: true },
-  { ...after("bearer token", "Bearer", / ([\w.~+/-]{15,4096}[\w~+/-]={0,2})/y), ifRandom: true },
+  after("password in a URL", "://", /[^\t-\r /:?#"<>\\\0]{0,128}:([^\t-\r /?#"<>\\\0]{1,256})(?=@[\w[])/y),
+  { ...after("token in a URL", "://", /([\w-]{16,256})(?=@\w)/y), test: looksRandom },
+  { ...after("bearer token", "Bearer", / ([\w~+/-][\w.~+/-]*(?<!\.)={0,2})/y), test: looksRandom },
   after("Slack webhook", "hooks.slack.com/", /[a-z]{1,12}\/(?:[A-Z\d]{1,20}\/){1,3}([A-Za-z\d]{8,128})(?![\w/])/y),
   after("Discord webhook", "discord.com/ discordapp.com/", /api\/(?:v\d{1,2}\/)?webhooks\/\d{1,24}\/([\w-]+)/y),
   after("Teams webhook", "/IncomingWebhook/", /([\da-f]{32})/y),
@@ -44,11 +50,11 @@ export const SHAPES: readonly Shape[] = [
   token("Anthropic key", "sk-ant-api03- sk-ant-admin01- sk-ant-oat01- sk-ant-", 20),
   token("OpenAI key", "sk-proj- sk-svcacct- sk-admin-", 20),
   token("OpenRouter key", "sk-or-v1-", 20),
-  { ...token("API key", "sk-", 20), ifRandom: true },
+  { ...token("API key", "sk-", 20), test: looksRandom },
   token("Stripe key", "sk_live_ sk_test_ rk_live_ rk_test_ whsec_", 16, ALPHANUMERIC),
   token("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", 30, "\\w"),
   token("GitLab token", "glpat- gldt- glrt- glptt- gloas-", 20),
-  { ...token("Slack token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xoxc- xapp-", 10), rest: /\d[\w-]{9}[\w-]*/y },
+  { ...token("Slack token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xoxc- xapp-", 10), test: hasLetterAndDigit },
   { rule: "AWS access key", starts: ["AKIA", "ASIA"], rest: /(?<![+/]....)[A-Z\d]{16}(?![A-Za-z\d+])/y },
   { rule: "Google API key", starts: ["AIza"], rest: /[\w-]{35}(?![\w+-])/y },
   token("Google OAuth token", "ya29.", 20, "\\w.-"),

@@ -6,6 +6,9 @@ export const byteString = (text: string): string => Buffer.from(text).toString("
 export const bytesOf = (text: string): Buffer => Buffer.from(text, "latin1");
 export const fromByteString = (text: string): string => bytesOf(text).toString();
 
+/** `trim` would also take the byte A0, which ends many characters in UTF-8. */
+export const trimmed = (text: string): string => text.replace(/^[\t-\r ]+|(?<![\t-\r ])[\t-\r ]+$/g, "");
+
 export interface Range {
   readonly start: number;
   readonly end: number;
@@ -17,7 +20,7 @@ export interface Span extends Range {
   readonly rule: string;
   /** The secret, with the escapes of this place undone. */
   readonly value: string;
-  /** The place is only often secret, as a cookie is, so the value is sought elsewhere only if it looks random. */
+  /** The place is only often secret, as a cookie is, so the value is sought elsewhere only if it looks like a key. */
   readonly doubtful?: boolean;
   /** It must match anything at replay, since a stand-in would not be spelled the same here. */
   readonly wildcard?: boolean;

@@ -6,7 +6,7 @@ import { isVolatileRequestHeader } from "../interaction/volatile.ts";
 import { isBinary, withLengths } from "./binary.ts";
 import { isChecksumHeader } from "./checksums.ts";
 import { PathEchoes } from "./hidden-path.ts";
-import { filledCredentials } from "./looks.ts";
+import { filledCredentials, isPlaceholder } from "./looks.ts";
 import { bodyPiece, headerPiece, type Piece, urlPieces } from "./pieces.ts";
 import { applyEdits, type Edit, editText, merge } from "./span.ts";
 import type { Survey } from "./survey.ts";
@@ -92,7 +92,7 @@ function storedHeaders(
     const piece = headerPiece([name, value], "sent", survey.finder.names);
     if (piece.syntax !== "text") {
       if (value === "" || lower === "proxy-authorization") continue;
-      survey.count++;
+      if (!isPlaceholder(value)) survey.count++;
       const key = credentialName(lower);
       const earlier = (credentials[key] ?? REDACTED).split(" ").filter((standIn) => standIn !== REDACTED);
       const handed = new Set([...earlier, ...survey.spansOf(piece).flatMap((span) => survey.standInOf(span) ?? [])]);

@@ -46,11 +46,12 @@ describe("by name", () => {
     "<a><Password>«x&amp;y»</Password><wsse:Password Type='t'>\n «z»\n</wsse:Password><Token><![CDATA[«<t>»]]></Token></a>",
     '<login user="a" password="«x»"/><input name="csrf_token" type="hidden" value="«y»">',
     "<p>{&quot;token&quot;:&quot;«x»&quot;}</p>",
+    "see /?password=«voilà-tout» in PWD=/home/ann",
     "access_token=«x»&scope=a&user%5Bpassword%5D=«a%26b+c»&card%5Bnumber%5D=«4242424242424242»",
     "payload=%7B%22token%22%3A+%22«x»%22%7D&next=https%3A%2F%2Fa.test%2F%3Fkey%3D«y»%26b%3D1",
     '--b\r\nContent-Disposition: form-data; name="password"\r\n\r\n«x\r\n--y»\r\n--b\r\nContent-Disposition: form-data; name="a"\r\n\r\nb\r\n--b--',
     '{"u":"https://a.test/f?a=1\\u0026X-Amz-Signature=«ab»\\u0026sig=«c%2Bd»\\u0026key=«k»"}',
-    '<a href="https://a.test/?a=1&amp;token=«x»&amp;key=«y»">see [this](https://a.test/?token=«z»).</a>',
+    '<a href="https://a.test/?a=1&amp;token=«x»&amp;key=«y»">[![b](https://a.test/?token=«z»)](https://b.test).</a>',
     "Server=db;Password=«x»;Port=1\nAPI_KEY=«y»\npassword: «hunter2»\nAuthorization: «Bearer abc123»",
   ])("removes %j", (example) => expectRemoved(example));
 
@@ -59,6 +60,7 @@ describe("by name", () => {
     '{"token":null,"password":"","secret":false,"cookie":true,"credentials":{},"cost_per_token":0.2,"next_word_token":12}',
     '{"pageToken":"a","nextPageToken":"b","NextToken":"c","syncToken":"d","continuationToken":"e","progressToken":"f"}',
     '{"properties":{"password":{"type":["string","null"],"description":"Yours","minLength":8},"token":{"anyOf":[{"$ref":"#/a"}]}},"required":["password","token"]}',
+    '{"dependencies":{"cookie":"^1.0.2"},"paths":{"/oauth/token":{"post":{"tags":["auth"]}}}}',
     '{"content":[{"token":"Hello","logprob":-0.1}]}',
     '{"token":"https://auth.test/oauth/token","arn":"arn:aws:secretsmanager:eu-west-1:1:secret:prod/db-a1B2c3"}',
     '{"a":"Enter your password:","b":"/x?token=","c":["<token>","</token>"],"type":"token","value":"v"}',
@@ -232,6 +234,13 @@ describe("by shape", () => {
     `curl -H 'X: Bearer «${random("bearer")}»'`,
     "a task-list-for-the-next-week-2026 and sk-learn-is-a-library-for-python",
   ])("%s", (example) => expectRemoved(example));
+
+  test("a long JWT goes with its signature, wherever it starts", () => {
+    const jwt = jwtOf({ groups: random("groups", 9000) });
+    expect(redactorWith().mask(`Bearer ${jwt}. And file-${jwtOf({ a: 1 })}`)).toBe(
+      "Bearer [redacted]. And file-[redacted]",
+    );
+  });
 
   test("a JWT that the program sends goes whole", () => {
     expect(stored(call({ body: { a: jwtOf({ sub: "ann" }) } })).request.body.toString()).toBe('{"a":"[redacted]"}');
