@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, onTestFinished, test } from "vitest";
@@ -60,6 +60,25 @@ test.each([
   expect(() => sessionOf(store.read("default"))).toThrow(message);
   saveSession(store, store.claim("default"), recorded);
   expect(sessionOf(store.read("default"))).toEqual(recorded);
+});
+
+test("closing lets go of the file at once, even in the middle of a listing or after a damaged row", () => {
+  const handles = () => readdirSync("/dev/fd").length;
+  const store = edited("UPDATE outcomes SET status = 0 WHERE id = 2");
+  const before = handles();
+  const recording = store.read("default");
+  recording.calls()[Symbol.iterator]().next();
+  expect(() => recording.at(1)).toThrow("damaged");
+  put(store, recorded);
+  store.close();
+  expect(handles()).toBe(before);
+  expect(() => recording.at(0)).toThrow("the store is closed");
+});
+
+test("a damaged list of tables is named as damage", () => {
+  const { path } = edited("");
+  writeFileSync(path, readFileSync(path).fill(0xff, 100, 200));
+  expect(() => openStore({ path }).read("default")).toThrow(`${path}: it is damaged`);
 });
 
 test("listing the calls reads no outcome", () => {

@@ -1,6 +1,7 @@
-import type { DatabaseSyncInstance, DatabaseSyncOptions } from "@photostructure/sqlite";
+import { pathToFileURL } from "node:url";
+import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
 
-export type Database = DatabaseSyncInstance;
+export type Row = readonly unknown[];
 
 /** "OFTP". */
 export const APPLICATION_ID = 0x4f465450;
@@ -8,7 +9,7 @@ export const VERSION = 1;
 
 /** Requests have a table of their own so that indexing them for a replay never reads the pages of response bodies. */
 export const TABLES = `
-CREATE TABLE sessions (
+CREATE TABLE file.sessions (
   id TEXT PRIMARY KEY,
   status TEXT NOT NULL,           -- completed or failed
   recorded_at TEXT,
@@ -18,7 +19,7 @@ CREATE TABLE sessions (
   secret_variables TEXT NOT NULL, -- JSON
   addresses TEXT NOT NULL         -- JSON
 );
-CREATE TABLE requests (
+CREATE TABLE file.requests (
   id INTEGER PRIMARY KEY,
   case_id TEXT,
   start_ms REAL NOT NULL,
@@ -28,7 +29,7 @@ CREATE TABLE requests (
   details TEXT,                   -- JSON: path digests, credentials
   body                            -- text, a blob, or null when empty
 );
-CREATE TABLE outcomes (
+CREATE TABLE file.outcomes (
   id INTEGER PRIMARY KEY,         -- of the request
   kind TEXT NOT NULL,             -- response, error or unanswered
   at_ms REAL,
@@ -37,7 +38,7 @@ CREATE TABLE outcomes (
   details TEXT,                   -- JSON: chunks, frames, trailers, the error
   body                            -- decoded: text, a blob, or null when empty
 );
-CREATE VIEW interactions AS
+CREATE VIEW file.interactions AS
 SELECT s.id AS session, r.id - s.first_id + 1 AS number, r.case_id, r.method, r.url, o.kind, o.status,
   r.headers AS request_headers, r.body AS request_body, o.headers AS response_headers, o.body AS response_body
 FROM sessions s
@@ -45,8 +46,49 @@ JOIN requests r ON r.id >= s.first_id AND r.id < s.first_id + s.count
 JOIN outcomes o ON o.id = r.id;
 `;
 
-/** The library is loaded here, so that a run with a cassette never pays for it. */
-export function connect(location: string, options: DatabaseSyncOptions): Database {
-  const { DatabaseSync } = require("@photostructure/sqlite") as typeof import("@photostructure/sqlite");
-  return new DatabaseSync(location, options);
+/**
+ * A SQLite file, under the schema name `file`. It is attached to an empty database because the library cannot finalise
+ * a statement, so closing a connection leaves its own file open until a garbage collection. Detaching closes it at once.
+ */
+export class Database {
+  readonly #connection: DatabaseSyncInstance;
+  readonly #cursors = new Set<Iterator<Row>>();
+
+  /** `parameters` are those of a SQLite URI. */
+  constructor(path: string, parameters: string) {
+    // Loaded here, so that a run with a cassette never pays for it.
+    const { DatabaseSync } = require("@photostructure/sqlite") as typeof import("@photostructure/sqlite");
+    this.#connection = new DatabaseSync(":memory:", { returnArrays: true });
+    this.prepare("ATTACH ? AS file").run(`${pathToFileURL(path).href}?${parameters}`);
+  }
+
+  get isOpen(): boolean {
+    return this.#connection.isOpen;
+  }
+
+  exec(sql: string): void {
+    this.#connection.exec(sql);
+  }
+
+  prepare(sql: string): StatementSyncInstance {
+    return this.#connection.prepare(sql);
+  }
+
+  /** Rows one at a time. `close` ends any cursor that has not been given to `end`. */
+  cursor(sql: string, ...values: unknown[]): Iterator<Row> {
+    const cursor = this.prepare(sql).iterate(...values);
+    this.#cursors.add(cursor);
+    return cursor;
+  }
+
+  end(cursor: Iterator<Row>): void {
+    if (this.#cursors.delete(cursor)) cursor.return?.();
+  }
+
+  close(): void {
+    for (const cursor of this.#cursors) this.end(cursor);
+    if (this.#connection.isTransaction) this.exec("ROLLBACK");
+    this.exec("DETACH file");
+    this.#connection.close();
+  }
 }

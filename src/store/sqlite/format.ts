@@ -1,21 +1,11 @@
 import { closeSync, fstatSync, openSync, readSync, realpathSync, statSync } from "node:fs";
-import { pathToFileURL } from "node:url";
-import type { StatementSyncInstance } from "@photostructure/sqlite";
-import { messageOf, OfftapeError } from "../../errors.ts";
+import { codeOf, messageOf, OfftapeError } from "../../errors.ts";
 import { accidentIn } from "../../input/json-fault.ts";
 import type { Recording } from "../../interaction/types.ts";
 import { badFile, foreignFile, newerFile, RESTORE } from "../refusals.ts";
 import type { StoreFile, StoreFormat } from "../types.ts";
-import { APPLICATION_ID, connect, type Database, VERSION } from "./database.ts";
-import {
-  CALL_COLUMNS,
-  callIn,
-  INTERACTION_COLUMNS,
-  interactionIn,
-  type Row,
-  SESSION_COLUMNS,
-  sessionIn,
-} from "./rows.ts";
+import { APPLICATION_ID, Database, type Row, VERSION } from "./database.ts";
+import { CALL_COLUMNS, callIn, INTERACTION_COLUMNS, interactionIn, SESSION_COLUMNS, sessionIn } from "./rows.ts";
 import { writeDatabase } from "./write.ts";
 
 const MAGIC = "SQLite format 3\0";
@@ -31,22 +21,22 @@ function openDatabase(path: string): StoreFile {
   let database: Database | undefined;
   try {
     // offtape replaces a file and never changes one, so a reader needs no locks, no side files and no right to write.
-    const opened = connect(`${pathToFileURL(path).href}?immutable=1`, { readOnly: true });
+    const opened = new Database(path, "mode=ro&immutable=1");
     database = opened;
-    const sessions: Row[] = prepare(opened, `SELECT ${SESSION_COLUMNS} FROM sessions ORDER BY id`).all();
+    const sessions: Row[] = opened.prepare(`SELECT ${SESSION_COLUMNS} FROM sessions ORDER BY id`).all();
     const recordings = sessions.map((row) => recordingIn(opened, row, path));
     return { recordings: new Map(recordings.map((one) => [one.info.id, one])), close: () => opened.close() };
   } catch (error) {
-    // Without a database, it is the library that failed to load.
-    if (!database) throw badFile(path, `cannot open it: ${messageOf(error)}`);
-    database.close();
+    database?.close();
+    // Otherwise the library itself failed to load, and the file may be sound.
+    if (!database && codeOf(error) !== "ERR_SQLITE_ERROR") throw badFile(path, `cannot open it: ${messageOf(error)}`);
     throw badFile(path, `it is damaged (${messageOf(error)}). ${RESTORE}`);
   }
 }
 
 function recordingIn(database: Database, session: Row, path: string): Recording {
   const { info, firstId, count } = sessionIn(session);
-  const one = prepare(database, `${INTERACTIONS} WHERE r.id = ?`);
+  const one = database.prepare(`${INTERACTIONS} WHERE r.id = ?`);
 
   function read<T>(position: number, fetch: () => Row | undefined, decode: (row: Row) => T): T {
     try {
@@ -62,12 +52,16 @@ function recordingIn(database: Database, session: Row, path: string): Recording 
   }
 
   function* scan<T>(select: string, decode: (row: Row) => T): Iterable<T> {
-    let rows: IterableIterator<Row> | undefined;
+    let cursor: Iterator<Row> | undefined;
     const next = (): Row | undefined => {
-      rows ??= prepare(database, `${select} WHERE r.id >= ? ORDER BY r.id`).iterate(firstId);
-      return rows.next().value;
+      cursor ??= database.cursor(`${select} WHERE r.id >= ? ORDER BY r.id`, firstId);
+      return cursor.next().value;
     };
-    for (let position = 0; position < count; position++) yield read(position, next, decode);
+    try {
+      for (let position = 0; position < count; position++) yield read(position, next, decode);
+    } finally {
+      if (cursor) database.end(cursor);
+    }
   }
 
   return {
@@ -77,12 +71,6 @@ function recordingIn(database: Database, session: Row, path: string): Recording 
     calls: () => scan(CALLS, callIn),
     interactions: () => scan(INTERACTIONS, interactionIn),
   };
-}
-
-function prepare(database: Database, sql: string): StatementSyncInstance {
-  const statement = database.prepare(sql);
-  statement.setReturnArrays(true);
-  return statement;
 }
 
 /** Reads the header as https://sqlite.org/fileformat.html lays it out: SQLite's own errors do not tell these apart. */

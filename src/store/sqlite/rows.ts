@@ -2,8 +2,7 @@
 import * as v from "valibot";
 import type { Call, Header, Interaction, Outcome, SessionInfo } from "../../interaction/types.ts";
 import * as fields from "../fields.ts";
-
-export type Row = readonly unknown[];
+import type { Row } from "./database.ts";
 
 export const SESSION_COLUMNS = "first_id, count, id, status, recorded_at, salt, secret_variables, addresses";
 export const CALL_COLUMNS = "r.id, r.case_id, r.method, r.url, r.headers, r.details, CAST(r.body AS BLOB)";

@@ -1,16 +1,16 @@
 import type { Outcome, Recording } from "../../interaction/types.ts";
 import { isText, sorted, spellFrame } from "../fields.ts";
-import { APPLICATION_ID, connect, TABLES, VERSION } from "./database.ts";
+import { APPLICATION_ID, Database, TABLES, VERSION } from "./database.ts";
 
 /** Takes a body as text or else as a blob. The cast saves making a string of it. */
 const BODY = "coalesce(CAST(? AS TEXT), ?)";
 
 export function writeDatabase(draft: string, recordings: readonly Recording[]): void {
-  const database = connect(draft, { defensive: false });
+  const database = new Database(draft, "mode=rw");
   try {
-    // A draft that fails is thrown away, so it needs no journal.
-    database.exec(`PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;
-      PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${VERSION}; ${TABLES}`);
+    // A draft that fails is thrown away, so it needs no journal on disk.
+    database.exec(`PRAGMA file.journal_mode = MEMORY; PRAGMA file.synchronous = OFF; BEGIN;
+      PRAGMA file.application_id = ${APPLICATION_ID}; PRAGMA file.user_version = ${VERSION}; ${TABLES}`);
     const addSession = database.prepare("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
     const addRequest = database.prepare(`INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ${BODY})`);
     const addOutcome = database.prepare(`INSERT INTO outcomes VALUES (?, ?, ?, ?, ?, ?, ${BODY})`);
