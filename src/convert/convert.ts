@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { codeOf, OfftapeError } from "../errors.ts";
 import { recordingOf } from "../interaction/recording.ts";
 import type { Recording } from "../interaction/types.ts";
@@ -59,6 +59,7 @@ export function convert(plan: ConvertPlan): Converted {
 function checkPaths({ input, output, force }: ConvertPlan): void {
   const misuse = (cause: string): OfftapeError => new OfftapeError("ERR_OFFTAPE_USAGE", `${output}: ${cause}`);
   if (!existsSync(input)) throw new OfftapeError("ERR_OFFTAPE_NO_FILE", `${input}: no such file. Check the path.`);
+  if (statSync(input).isDirectory()) throw badFile(input, "it is a folder. Convert the files in it one at a time.");
   if (!isStorePath(output) && !isHarPath(output)) throw misuse("end the output's name in .json, .db, .sqlite or .har.");
   if (!existsSync(output)) return;
   if (realpathSync(input) === realpathSync(output)) throw misuse("it is also the input. Give the output another name.");

@@ -7,15 +7,15 @@ export interface JsonVisitor {
   value(kind: "string" | "number" | "literal", start: number, end: number): void;
 }
 
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const COLON = 0x3a;
-const BACKSLASH = 0x5c;
+export const QUOTE = 0x22;
+export const COMMA = 0x2c;
+export const COLON = 0x3a;
+export const BACKSLASH = 0x5c;
 const OPEN_ARRAY = 0x5b;
-const OPEN_OBJECT = 0x7b;
+export const OPEN_OBJECT = 0x7b;
 const BOM = 0xfeff;
 /** `]` and `}` each lie two code points after their opening bracket. */
-const TO_CLOSING = 2;
+export const TO_CLOSING = 2;
 const NUMBER = /-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const LITERAL = /true|false|null/y;
 

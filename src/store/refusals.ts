@@ -8,7 +8,7 @@ export type Recorder = "nock" | "Ruby VCR" | "vcrpy" | "go-vcr" | "Polly.js" | "
 interface Outline {
   readonly 0?: { readonly scope?: unknown };
   readonly http_interactions?: unknown;
-  readonly interactions?: { readonly request?: { uri?: unknown }; readonly response?: { code?: unknown } }[];
+  readonly interactions?: { readonly request?: { uri?: unknown }; readonly response?: Record<string, unknown> }[];
   readonly log?: { readonly entries?: unknown; readonly creator?: { name?: unknown } };
 }
 
@@ -16,8 +16,13 @@ interface Outline {
 const SIGNS: Readonly<Record<Recorder, (file: Outline) => unknown>> = {
   nock: (file) => file[0]?.scope,
   "Ruby VCR": (file) => file.http_interactions,
-  vcrpy: (file) => file.interactions?.[0]?.request?.uri && typeof file.interactions[0].response === "object",
-  "go-vcr": (file) => file.interactions?.[0]?.response?.code,
+  // These two begin as a cassette does, so one mistyped key must not be enough.
+  vcrpy: ({ interactions }) => {
+    const { request, response } = interactions?.[0] ?? {};
+    return request?.uri && (response?.status_code || typeof response?.status === "object");
+  },
+  "go-vcr": ({ interactions }) =>
+    interactions?.[0]?.response?.code && typeof interactions[0].response.status === "string",
   "Polly.js": (file) => file.log?.creator?.name === "Polly.JS",
   HAR: (file) => file.log?.entries,
 };

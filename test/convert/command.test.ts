@@ -61,6 +61,7 @@ test("mistakes exit 2 with the cause, and change nothing", async () => {
   const cwd = scratch(files);
   const mistakes = [
     [["missing.yaml", "out.db"], "missing.yaml: no such file"],
+    [[".", "out.db"], ".: it is a folder"],
     [["in.json", "out.txt"], "out.txt: end the output's name in"],
     [["in.json", "./in.json", "--force"], "it is also the input"],
     [["in.json", "package.json", "--force"], "package.json: it is not an offtape cassette"],

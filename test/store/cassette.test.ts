@@ -215,6 +215,11 @@ const one = (response, request = { url: URL }) => mock({ request, response });
 
 test.each([
   ["a mistyped key", one({ stauts: 200 }), /interactions\[0\]\.response\.stauts: unknown key\. Did you mean "status"/],
+  [
+    "another recorder's word for a key",
+    one({ code: 200 }, { uri: URL }),
+    /request\.uri: unknown key\. Did you mean "url"/,
+  ],
   ["a relative URL", one({}, { url: "/a" }), /interactions\[0\]\.request\.url: write a whole URL/],
   ["a bad port", one({}, { url: "http://a.test:99999/" }), /interactions\[0\]\.request\.url: its host or port/],
   ["two bodies", one({ json: 1, text: "1" }), /interactions\[0\]\.response: give only one of/],

@@ -56,6 +56,8 @@ const bytes = fc
       "\ufeff{}",
       '{"a" : 1}',
       "{broken",
+      '{"a":1}{"b":2}\n',
+      '{"a":1}x',
       '["\t"]',
       "[01]",
       "[".repeat(99) + "]".repeat(99),

@@ -1,4 +1,5 @@
 import { walkJson } from "../../interaction/json.ts";
+import { packValue } from "./pack.ts";
 
 /** The white space of a JSON text. With nothing set, it has none. */
 export interface Layout {
@@ -9,11 +10,11 @@ export interface Layout {
   readonly finalNewline?: boolean;
 }
 
-/** Deeper JSON would be mostly indentation. */
-const DEEPEST = 64;
+/** Deeper levels are indented no further, or the text would grow with the square of its depth. */
+const DEEPEST = 32;
 
-/** The same tokens with other white space, each line after the first led by `margin`. `undefined` if too deep. */
-export function layOut(json: string, { indent, spaced, finalNewline }: Layout, margin = ""): string | undefined {
+/** The same tokens with other white space, each line after the first led by `margin`. */
+export function layOut(json: string, { indent, spaced, finalNewline }: Layout, margin = ""): string {
   const step = indent === "tab" ? "\t" : " ".repeat(indent ?? 0);
   const comma = spaced && !step ? ", " : ",";
   const colon = spaced || step ? ": " : ":";
@@ -28,7 +29,7 @@ export function layOut(json: string, { indent, spaced, finalNewline }: Layout, m
   walkJson(json, {
     open(kind) {
       add(kind === "object" ? "{" : "[", "open");
-      if (++depth === breaks.length && depth <= DEEPEST + 1) breaks.push(breaks[depth - 1] + step);
+      if (++depth === breaks.length) breaks.push(breaks[depth - 1] + (depth > DEEPEST ? "" : step));
     },
     close(end) {
       depth--;
@@ -38,27 +39,30 @@ export function layOut(json: string, { indent, spaced, finalNewline }: Layout, m
     key: (start, end) => add(json.slice(start, end) + colon, "key"),
     value: (_, start, end) => add(json.slice(start, end), "value"),
   });
-  if (breaks.length > DEEPEST + 1) return undefined;
   return finalNewline ? `${text}\n` : text;
 }
 
-/** The layout that gives `text` back exactly, if it is a JSON object or array and there is one. */
-export function layoutOf(text: string): Layout | undefined {
+/** The layout that gives `body` back exactly, if it is a JSON object or array and there is one. */
+export function layoutOf(body: Buffer, text: string): Layout | undefined {
   const opening = /^[[{](?:\n(\t| {1,8}))?/.exec(text);
-  if (!opening || !isJson(text)) return undefined;
-  const [, step] = opening;
+  const length = opening ? packedLength(body) : undefined;
+  if (!opening || length === undefined) return undefined;
   const ending = text.endsWith("\n") ? { finalNewline: true } : {};
-  const candidates: Layout[] = step
-    ? [{ indent: step === "\t" ? "tab" : step.length, ...ending }]
-    : [ending, { spaced: true, ...ending }];
-  return candidates.find((layout) => layOut(text, layout) === text);
+  if (length === body.length - (ending.finalNewline ? 1 : 0)) return ending;
+  const [, step] = opening;
+  const layout: Layout = step
+    ? { indent: step === "\t" ? "tab" : step.length, ...ending }
+    : { spaced: true, ...ending };
+  return layOut(text, layout) === text ? layout : undefined;
 }
 
-function isJson(text: string): boolean {
+/** The length of the JSON value that `body` begins with, without its white space. */
+function packedLength(body: Buffer): number | undefined {
+  const packed = { bytes: Buffer.allocUnsafe(body.length), length: 0 };
   try {
-    JSON.parse(text);
-    return true;
+    packValue(body, 0, packed);
+    return packed.length;
   } catch {
-    return false;
+    return undefined;
   }
 }

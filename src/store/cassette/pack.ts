@@ -1,19 +1,14 @@
+import { BACKSLASH, COLON, COMMA, OPEN_OBJECT, QUOTE, TO_CLOSING } from "../../interaction/json.ts";
+
 export const SPACE = 0x20;
-export const QUOTE = 0x22;
-export const COLON = 0x3a;
-export const BACKSLASH = 0x5c;
-export const OPEN_OBJECT = 0x7b;
 export const CLOSE_OBJECT = 0x7d;
 /** Setting this bit turns `[` into `{`, `]` into `}`, and a letter to lower case. */
 export const CURLY = 0x20;
-const COMMA = 0x2c;
 const MINUS = 0x2d;
 const DOT = 0x2e;
 const PLUS = 0x2b;
 const ZERO = 0x30;
 const LETTER_E = 0x65;
-/** `]` and `}` each lie two code points after their opening bracket. */
-const TO_CLOSING = 2;
 
 const ESCAPE = /^(?:["\\/bfnrt]|u[\da-fA-F]{4})/;
 const LITERALS = ["true", "false", "null"].map((word) => Buffer.from(word));

@@ -88,8 +88,7 @@ function bodyOf(message: Message, bodies: readonly Buffer[], place: string): Buf
   if (json === undefined) return bytesOf(message);
   const body = bodies[json as number];
   if (!body) throw new Error(`${place}: write its keys without escapes`);
-  const laidOut = layout && layOut(body.toString(), layout);
-  return laidOut === undefined ? body : Buffer.from(laidOut);
+  return layout ? Buffer.from(layOut(body.toString(), layout)) : body;
 }
 
 function countGiven(...values: unknown[]): number {

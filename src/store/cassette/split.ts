@@ -1,4 +1,5 @@
-import { BACKSLASH, CLOSE_OBJECT, COLON, CURLY, holds, OPEN_OBJECT, packValue, QUOTE, SPACE } from "./pack.ts";
+import { BACKSLASH, COLON, OPEN_OBJECT, QUOTE } from "../../interaction/json.ts";
+import { CLOSE_OBJECT, CURLY, holds, packValue, SPACE } from "./pack.ts";
 
 const JSON_KEY = Buffer.from('"json"');
 const OWNER_KEYS = [Buffer.from('"request"'), Buffer.from('"response"')];

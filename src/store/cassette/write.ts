@@ -96,9 +96,9 @@ function bodyFields({ headers, body, unknown }: Pick<StoredRequest, "headers" | 
   const { text } = spelled;
   // Without a Content-Type, reading `json` back would add one.
   const mayBeJson = headerValue(headers, "content-type") !== undefined || unknown?.includes("headers");
-  const layout = mayBeJson ? layoutOf(text) : undefined;
+  const layout = mayBeJson ? layoutOf(body, text) : undefined;
   if (layout) {
-    const json = (margin: string): string | undefined => layOut(text, { indent: STEP.length }, margin);
+    const json: Printer = (margin) => layOut(text, { indent: STEP.length }, margin);
     return { layout: Object.keys(layout).length > 0 ? layout : undefined, json };
   }
   return /\n./s.test(text) ? { text: lines(text.split(/(?<=\n)/)) } : spelled;
