@@ -67,6 +67,9 @@ export function normalUrl(url: string): string | undefined {
   const [, origin = "", rest = ""] = /^([^/]*\/\/[^/?#]*)([^#]*)/.exec(url) ?? [];
   // Parsing is slow, and a host may hold a placeholder, which no parser accepts.
   const isNormal = /^[a-z]+:\/\/[a-z\d.-]+(:(?!80$|443$)[1-9]\d{0,3})?$/.test(origin) || origin.includes("[redacted");
-  const normal = isNormal ? origin : URL.parse(origin)?.origin;
-  return normal && `${normal}${rest.startsWith("/") ? "" : "/"}${rest}`;
+  try {
+    return `${isNormal ? origin : new URL(origin).origin}${rest.startsWith("/") ? "" : "/"}${rest}`;
+  } catch {
+    return undefined;
+  }
 }

@@ -28,7 +28,7 @@ function openDatabase(path: string): StoreFile {
     return { recordings: new Map(recordings.map((one) => [one.info.id, one])), close: () => opened.close() };
   } catch (error) {
     database?.close();
-    // Otherwise the library itself failed to load, and the file may be sound.
+    // When it is the library that failed to load, the file may well be sound.
     if (!database && codeOf(error) !== "ERR_SQLITE_ERROR") throw badFile(path, `cannot open it: ${messageOf(error)}`);
     throw badFile(path, `it is damaged (${messageOf(error)}). ${RESTORE}`);
   }
@@ -44,8 +44,9 @@ function recordingIn(database: Database, session: Row, path: string): Recording 
       if (row?.[0] !== firstId + position) throw new Error("its row is missing");
       return decode(row);
     } catch (error) {
-      if (!database.isOpen)
-        throw new OfftapeError("ERR_OFFTAPE_USAGE", `${path}: the store is closed. Close it later.`);
+      if (!database.isOpen) {
+        throw new OfftapeError("ERR_OFFTAPE_USAGE", `${path}: the store is closed. Close it only after the run.`);
+      }
       const place = `interaction ${position + 1} of session "${info.id}"`;
       throw badFile(path, `${place} is damaged (${messageOf(error)}). ${RESTORE}`);
     }
