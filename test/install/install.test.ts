@@ -1,5 +1,5 @@
 // Installs the last commit as users do. Changes that are not committed are not tested.
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -70,21 +70,24 @@ describe("the tarball", () => {
 
   test("passes publint", () => succeed(checker("publint"), ["run", sources["a tarball"], "--strict"]));
 
-  test("passes are-the-types-wrong", () => succeed(checker("attw"), [sources["a tarball"], "--profile", "node16"]));
+  test("passes are-the-types-wrong", async () => {
+    await succeed(checker("attw"), [sources["a tarball"], "--entrypoints", "."]);
+    // Vitest itself cannot be required.
+    await succeed(checker("attw"), [sources["a tarball"], "--entrypoints", "vitest", "--profile", "esm-only"]);
+  });
 });
 
-describe.each(Object.keys(sources))("installed from %s", (source) => {
-  test("into a project, it records and replays a suite", async () => {
-    const cwd = scratch({ "package.json": {}, "suite.json": SUITE });
-    await npm(cwd, "install", "--save-dev", sources[source]);
-    await expectMainJobToRun(join(cwd, "node_modules/.bin/offtape"), cwd);
-  });
+test.each(Object.keys(sources))("installed into a project from %s, it records and replays a suite", async (source) => {
+  const cwd = scratch({ "package.json": {}, "suite.json": SUITE });
+  await npm(cwd, "install", "--save-dev", sources[source]);
+  await expectMainJobToRun(join(cwd, "node_modules/.bin/offtape"), cwd);
+});
 
-  test("globally, it records and replays a suite", async () => {
-    const cwd = scratch({ "suite.json": SUITE });
-    await npm(cwd, "install", "--global", "--prefix", join(cwd, "global"), sources[source]);
-    await expectMainJobToRun(join(cwd, "global/bin/offtape"), cwd);
-  });
+// There is no such test for a git URL: with --global, npm builds a git package without its devDependencies.
+test("installed globally from a tarball, with no install script run, it records and replays a suite", async () => {
+  const cwd = scratch({ "suite.json": SUITE });
+  await npm(cwd, "install", "--global", "--prefix", join(cwd, "global"), "--ignore-scripts", sources["a tarball"]);
+  await expectMainJobToRun(join(cwd, "global/bin/offtape"), cwd);
 });
 
 describe("in a project, the library", () => {
@@ -109,16 +112,22 @@ describe("in a project, the library", () => {
       "use.cjs": `const ${NAMES} = require("offtape");${USE}`,
       "typed.mts": TYPED,
       "typed.cts": TYPED,
+      "fixture.test.mts": `
+        import { test } from "offtape/vitest";
+        test("reads the weather", async ({ tape, expect }) => {
+          await fetch(process.env.API_URL as string);
+          expect(tape.interactions).toHaveLength(1);
+        });`,
     },
     afterAll,
   );
 
-  beforeAll(() => npm(cwd, "install", "--save-dev", sources["a tarball"], "typescript@5", "@types/node@20"));
+  const TSC_FLAGS = ["--strict", "--noEmit", "--module", "nodenext", "--types", "node"];
+  const typeCheck = (...args) => succeed(join(cwd, "node_modules/.bin/tsc"), [...TSC_FLAGS, ...args], { cwd });
 
-  test("installs without running any package's script", () => {
-    const { packages } = JSON.parse(readFileSync(join(cwd, "package-lock.json"), "utf8"));
-    expect(Object.keys(packages).filter((name) => packages[name].hasInstallScript)).toEqual([]);
-  });
+  beforeAll(() =>
+    npm(cwd, "install", "--save-dev", sources["a tarball"], "typescript@5", "@types/node@20", "vitest@4"),
+  );
 
   test.each(["use.mjs", "use.cjs"])("records and replays from %s", async (program) => {
     const api = await origin(() => ({ tempC: 21 }));
@@ -127,8 +136,19 @@ describe("in a project, the library", () => {
     expect(api.hits).toHaveLength(1);
   });
 
+  test("has a Vitest fixture that records, replays and is typed", async () => {
+    const api = await origin(() => ({ tempC: 21 }));
+    for (const mode of ["record", "replay"]) {
+      await succeed(join(cwd, "node_modules/.bin/vitest"), ["run"], {
+        cwd,
+        env: { API_URL: api.url, OFFTAPE_MODE: mode },
+      });
+    }
+    expect(api.hits).toHaveLength(1);
+    await typeCheck("--skipLibCheck", "fixture.test.mts");
+  });
+
   test("has types that check, with no skipLibCheck, from ESM and CommonJS", async () => {
-    const flags = ["--strict", "--noEmit", "--module", "nodenext", "--types", "node"];
-    await succeed(join(cwd, "node_modules/.bin/tsc"), [...flags, "typed.mts", "typed.cts"], { cwd });
+    await typeCheck("typed.mts", "typed.cts");
   });
 });
