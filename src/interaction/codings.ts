@@ -2,7 +2,7 @@ import type { Transform } from "node:stream";
 import type * as Zlib from "node:zlib";
 import { codeOf, OfftapeError } from "../errors.ts";
 import { bodyTooLarge, MAX_BODY_BYTES } from "./limits.ts";
-import { isZstdFrame, storedZstdFrame } from "./zstd.ts";
+import { isZstdFrame, storedZstd } from "./zstd.ts";
 
 /** Node's names for a coding's two directions: `Gzip` stands for `gzipSync` and `createGzip`. */
 interface Coding {
@@ -12,18 +12,20 @@ interface Coding {
   readonly flush: number;
   /** Settings that trade size for speed. */
   readonly fast: object;
+  /** Without one, plain text can pass for a short stream with something after it. */
+  readonly hasSignature: boolean;
 }
 
-const DEFLATE = { flush: 2, fast: { level: 1 } };
+const DEFLATE = { flush: 2, fast: { level: 1 }, hasSignature: true };
 
 const CODINGS: Readonly<Record<string, Coding>> = {
   gzip: { pack: "Gzip", unpack: "Gunzip", ...DEFLATE },
   "x-gzip": { pack: "Gzip", unpack: "Gunzip", ...DEFLATE },
   deflate: { pack: "Deflate", unpack: "Inflate", ...DEFLATE },
-  "deflate-raw": { pack: "DeflateRaw", unpack: "InflateRaw", ...DEFLATE },
+  "deflate-raw": { pack: "DeflateRaw", unpack: "InflateRaw", ...DEFLATE, hasSignature: false },
   // Parameter 1 is the quality.
-  br: { pack: "BrotliCompress", unpack: "BrotliDecompress", flush: 1, fast: { params: { 1: 1 } } },
-  zstd: { pack: "ZstdCompress", unpack: "ZstdDecompress", flush: 1, fast: {} },
+  br: { pack: "BrotliCompress", unpack: "BrotliDecompress", flush: 1, fast: { params: { 1: 1 } }, hasSignature: false },
+  zstd: { pack: "ZstdCompress", unpack: "ZstdDecompress", flush: 1, fast: {}, hasSignature: true },
 };
 
 /** Up to this size the usual level costs next to nothing, and often gives the very bytes that the origin sent. */
@@ -72,19 +74,31 @@ function unpack(name: string, bytes: Buffer, cutShort: boolean): Buffer | undefi
     throw new OfftapeError("ERR_OFFTAPE_LIMIT", "a body is compressed with zstd, which only Node 22.15 and later read");
   }
   const coding = codingOf(name);
-  // Only gzip has a signature to tell it by. Text can pass for the start of the others.
-  const isGzip = coding.unpack === "Gunzip" && bytes.length > 2;
+  // Clients forgive a gzip that lacks its end, and so a secret in one must be found.
+  const isLenient = cutShort || (coding.unpack === "Gunzip" && bytes.length > 2);
+  const frames: Buffer[] = [];
+  let room = MAX_BODY_BYTES;
+  let rest = bytes;
   try {
-    const { buffer, engine } = runSync<Unpacked>(coding.unpack, bytes, {
-      info: true,
-      maxOutputLength: MAX_BODY_BYTES,
-      ...((cutShort || isGzip) && { finishFlush: coding.flush }),
-    });
-    return isGzip || engine.bytesWritten === bytes.length ? buffer : undefined;
+    // Node stops after one zstd frame, and a server may send several.
+    do {
+      const options = {
+        info: true,
+        maxOutputLength: Math.max(room, 1),
+        ...(isLenient && { finishFlush: coding.flush }),
+      };
+      const { buffer, engine } = runSync<Unpacked>(coding.unpack, rest, options);
+      frames.push(buffer);
+      room -= buffer.length;
+      rest = rest.subarray(engine.bytesWritten);
+    } while (room >= 0 && name === "zstd" && isZstdFrame(rest));
   } catch (error) {
-    if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") throw bodyTooLarge();
-    return undefined;
+    if (codeOf(error) !== "ERR_BUFFER_TOO_LARGE") return undefined;
+    room = -1;
   }
+  if (room < 0) throw bodyTooLarge();
+  if (rest.length > 0 && !coding.hasSignature) return undefined;
+  return frames.length === 1 ? frames[0] : Buffer.concat(frames);
 }
 
 /**
@@ -116,7 +130,7 @@ export function decodeBody(bytes: Buffer, contentEncoding: string | undefined): 
 
 export function encodeBody(body: Buffer, codings: readonly string[]): Buffer {
   return codings.reduce((bytes, name) => {
-    if (!canDecode(name)) return storedZstdFrame(bytes);
+    if (!canDecode(name)) return Buffer.concat(storedZstd([bytes], true));
     const { pack, fast } = codingOf(name);
     return runSync<Buffer>(pack, bytes, name === "br" || bytes.length > USUAL_LEVEL_BYTES ? fast : {});
   }, body);
@@ -141,13 +155,30 @@ async function pieceByPiece(stream: Transform, pieces: readonly Buffer[], end: b
   return results;
 }
 
-/** What a client can decode after each piece of a stream. `undoCodings` must have accepted the whole first. */
-export async function decodePieces(pieces: readonly Buffer[], codings: readonly string[]): Promise<readonly Buffer[]> {
+/** `body`, which is `pieces` decoded, cut into what a client can decode after each of them. */
+export async function decodePieces(
+  pieces: readonly Buffer[],
+  codings: readonly string[],
+  body: Buffer,
+): Promise<Buffer[]> {
   let current = pieces;
   for (const name of codings.toReversed()) {
     current = await pieceByPiece(streamOf(codingOf(name).unpack, {}), current, false);
   }
-  return current;
+  return cutInto(
+    body,
+    current.map(({ length }) => length),
+  );
+}
+
+/** There is always a last piece, and it takes what is left. */
+export function cutInto(body: Buffer, sizes: readonly number[]): Buffer[] {
+  let start = 0;
+  const pieces = sizes.slice(0, -1).map((size) => {
+    start += size;
+    return body.subarray(start - size, start);
+  });
+  return [...pieces, body.subarray(start)];
 }
 
 /** Encodes a stream so that each piece can be decoded as soon as it has arrived. */
@@ -161,7 +192,7 @@ export async function encodePieces(
     const { pack, flush, fast } = codingOf(name);
     current = canDecode(name)
       ? await pieceByPiece(streamOf(pack, { flush, ...fast }), current, end)
-      : current.map(storedZstdFrame);
+      : storedZstd(current, end);
   }
   return current;
 }

@@ -18,7 +18,7 @@ const VOLATILE_RESPONSE_HEADERS = [
   "date|age|expires|keep-alive|connection|via|server-timing|alt-svc|report-to|nel|traceparent|set-cookie",
   "content-length|transfer-encoding|cf-ray|cf-cache-status|x-cache.*|x-served-by|x-timer|x-runtime|x-amz-id-2|x-amz-cf-.*",
   "(.*-)?(request|correlation|trace)-?id|.*rate-?limit.*|.*(processing-ms|response-time|service-time)",
-  "idempotency-key|original-request",
+  "sec-websocket-accept|idempotency-key|original-request",
 ];
 
 const oneOf = (rows: readonly string[]): RegExp => new RegExp(`^(?:${rows.join("|")})$`, "i");

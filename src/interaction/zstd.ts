@@ -7,16 +7,20 @@ const BLOCK_BYTES = 128 * 1024;
 
 export const isZstdFrame = (bytes: Buffer): boolean => MAGIC.equals(bytes.subarray(0, MAGIC.length));
 
-/** A valid frame that holds `bytes` uncompressed. */
-export function storedZstdFrame(bytes: Buffer): Buffer {
-  const parts: Buffer[] = [MAGIC, FRAME_HEADER];
-  let start = 0;
-  do {
-    const block = bytes.subarray(start, start + BLOCK_BYTES);
-    start += BLOCK_BYTES;
-    const header = Buffer.alloc(3);
-    header.writeUIntLE(block.length * 8 + (start >= bytes.length ? 1 : 0), 0, 3);
-    parts.push(header, block);
-  } while (start < bytes.length);
-  return Buffer.concat(parts);
+/** A header holds the size, the type (0, uncompressed) and whether the block is the last. */
+function block(bytes: Buffer, isLast: boolean): Buffer[] {
+  const header = Buffer.alloc(3);
+  header.writeUIntLE(bytes.length * 8 + Number(isLast), 0, 3);
+  return [header, bytes];
+}
+
+/** One valid frame that holds `pieces` uncompressed, cut where they are. Without `end` it is left unfinished. */
+export function storedZstd(pieces: readonly Buffer[], end: boolean): Buffer[] {
+  return pieces.map((piece, index) => {
+    const parts: Buffer[] = index === 0 ? [MAGIC, FRAME_HEADER] : [];
+    for (let at = 0; at < piece.length; at += BLOCK_BYTES)
+      parts.push(...block(piece.subarray(at, at + BLOCK_BYTES), false));
+    if (end && index === pieces.length - 1) parts.push(...block(Buffer.alloc(0), true));
+    return Buffer.concat(parts);
+  });
 }

@@ -42,6 +42,8 @@ export interface Connection {
   readonly enter: (socket: Duplex, route: Route) => void;
   /** The real connections that stand behind this one. */
   upstreams?: Upstreams;
+  /** Calls off the closing of an idle connection. */
+  keepOpen?: () => void;
 }
 
 /** A request whose headers have arrived. */
@@ -57,7 +59,7 @@ export interface Call extends Target {
   readonly trailers: () => readonly Header[] | undefined;
 }
 
-export function pairsOf(rawHeaders: readonly string[]): Header[] {
+export function headersFrom(rawHeaders: readonly string[]): Header[] {
   const pairs: Header[] = [];
   for (let index = 0; index < rawHeaders.length; index += 2) {
     const name = rawHeaders[index] as string;

@@ -13,17 +13,19 @@ export const MISS_TEXT = "ERR_OFFTAPE_MISS: this message is not in the recording
 export class FrameLog {
   readonly frames: Frame[] = [];
   readonly #elapsed = stopwatch();
+  readonly #closed = new Set<Frame["from"]>();
   #size = 0;
 
   /** Throws past the limit on a body's size. */
   add(message: Message): void {
     this.#size += message.data.length;
     if (this.#size > MAX_BODY_BYTES) throw bodyTooLarge();
+    if (message.kind === "close") this.#closed.add(message.from);
     this.frames.push({ ...message, atMs: this.#elapsed() });
   }
 
   hasClosed(side: Frame["from"]): boolean {
-    return this.frames.some(({ from, kind }) => from === side && kind === "close");
+    return this.#closed.has(side);
   }
 }
 
@@ -36,6 +38,8 @@ export interface Speaker {
   close(frame?: Frame): Promise<void> | void;
   /** The client said something else than was recorded. */
   miss(): void;
+  /** The client closed where the recording goes on. */
+  cutShort(close: Message): void;
 }
 
 export interface Conversation {
@@ -79,10 +83,11 @@ export function converse(
       if (isClosed) return queue;
       const { frames, state } = tape.hear(replay.ticket, { ...message, atMs: elapsed() });
       send(frames);
-      if (!isClosed && (state === "miss" || (state === "done" && response.end !== "open"))) {
-        isClosed = true;
-        enqueue(0, () => (state === "miss" ? speaker.miss() : speaker.close()));
-      }
+      if (isClosed || state === "open" || (state === "done" && response.end === "open")) return queue;
+      isClosed = true;
+      if (state === "miss") enqueue(0, () => speaker.miss());
+      else if (message.kind === "close" && frames.length === 0) enqueue(0, () => speaker.cutShort(message));
+      else enqueue(0, () => speaker.close());
       return queue;
     },
     done: new Promise((resolve, reject) => {

@@ -156,7 +156,7 @@ async function replayCall(call: Call, replay: Replay, inbox: Inbox, over: AbortS
 }
 
 async function replayConversation(
-  { tape, client, headers }: Call,
+  { tape, client, method, origin, path, headers }: Call,
   replay: Replay,
   response: HttpResponse,
   inbox: Inbox,
@@ -176,6 +176,12 @@ async function replayConversation(
         return conclude(client, response, over);
       },
       miss: () => endWithMiss(client, MISS_TEXT),
+      // Unlike hanging up, a half-close asks for the answer to all that was sent.
+      cutShort() {
+        const reason = "the client's stream ended sooner than the recorded one";
+        tape.tell({ kind: "refused", method, url: `${origin}${path}`, reason });
+        endWithMiss(client, `ERR_OFFTAPE_MISS: ${reason}`);
+      },
     },
     over,
   );

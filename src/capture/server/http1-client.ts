@@ -2,8 +2,11 @@ import { type ServerResponse, STATUS_CODES } from "node:http";
 import { headerValue, withoutHeaders } from "../../interaction/headers.ts";
 import type { Header, InterimResponse, NetworkError } from "../../interaction/types.ts";
 import type { Client, Connection, Head } from "./call.ts";
+import { after } from "./clock.ts";
 import { breakConnection } from "./failures.ts";
 import { closesConnection, hasBody } from "./wire.ts";
+
+const IDLE_MS = 1000;
 
 export function headText({ status, statusText = STATUS_CODES[status] ?? "", headers }: Head): string {
   return `HTTP/1.1 ${status} ${statusText}\r\n${headers.map(([name, value]) => `${name}: ${value}\r\n`).join("")}\r\n`;
@@ -11,10 +14,9 @@ export function headText({ status, statusText = STATUS_CODES[status] ?? "", head
 
 /** Node garbles a `Content-Disposition` that is not ASCII if it follows `Content-Length`. */
 export function inSafeOrder(headers: readonly Header[]): readonly Header[] {
-  const disposition = headerValue(headers, "content-disposition");
-  if (!disposition || !/[\x80-\xff]/.test(disposition)) return headers;
-  const isLength = ([name]: Header): number => Number(name.toLowerCase() === "content-length");
-  return headers.toSorted((one, other) => isLength(one) - isLength(other));
+  const at = headers.findIndex(([name, value]) => /^content-disposition$/i.test(name) && /[\x80-\xff]/.test(value));
+  if (at < 0 || !headerValue(headers.slice(0, at), "content-length")) return headers;
+  return [headers[at] as Header, ...headers.toSpliced(at, 1)];
 }
 
 export class Http1Client implements Client {
@@ -25,6 +27,7 @@ export class Http1Client implements Client {
   constructor(connection: Connection, response: ServerResponse) {
     this.#connection = connection;
     this.#response = response;
+    connection.keepOpen?.();
   }
 
   interim(response: InterimResponse): void {
@@ -48,6 +51,18 @@ export class Http1Client implements Client {
     response.writeHead(status, statusText, lines as [string, string][]);
     // `flushHeaders` would send the text as UTF-8, and apart from a body that follows in this tick.
     response.write("", "latin1");
+    if ((status === 304 || status === 204) && Number(headerValue(lines, "content-length")) > 0) this.#closeWhenIdle();
+  }
+
+  /** Some versions of fetch wait for the body that such a length promises, and cannot exit until the server closes. */
+  #closeWhenIdle(): void {
+    const { socket } = this.#connection;
+    const cancel = after(IDLE_MS, () => socket.end());
+    socket.once("close", cancel);
+    this.#connection.keepOpen = () => {
+      cancel();
+      socket.off("close", cancel);
+    };
   }
 
   write(bytes: Buffer): void {

@@ -4,7 +4,7 @@ import type { Duplex } from "node:stream";
 import { codeOf } from "../../errors.ts";
 import { headerValue } from "../../interaction/headers.ts";
 import { answer, passes } from "./answer.ts";
-import { type Call, type Connection, MAX_HEADER_BYTES, pairsOf } from "./call.ts";
+import { type Call, type Connection, headersFrom, MAX_HEADER_BYTES } from "./call.ts";
 import { refuse } from "./failures.ts";
 import { Http1Client } from "./http1-client.ts";
 import { originOf, targetOf } from "./target.ts";
@@ -45,7 +45,7 @@ function newServer(): Server {
     .on("upgrade", onUpgrade)
     .on("connect", (request: IncomingMessage, socket: Duplex, early: Buffer) => {
       if (early.length > 0) socket.unshift(early);
-      openTunnel(connectionOf(socket), request.url ?? "", pairsOf(request.rawHeaders));
+      openTunnel(connectionOf(socket), request.url ?? "", headersFrom(request.rawHeaders));
     })
     .on("clientError", onClientError);
 }
@@ -54,7 +54,7 @@ const connectionOf = (socket: Duplex): Connection => connections.get(socket) as 
 
 function callOf(request: IncomingMessage, response: ServerResponse): Call | undefined {
   const connection = connectionOf(request.socket);
-  const target = targetOf(connection, request.url ?? "/", pairsOf(request.rawHeaders));
+  const target = targetOf(connection, request.url ?? "/", headersFrom(request.rawHeaders));
   if (!target) return void turnAway(connection.socket);
   const { origin, path, headers, route } = target;
   const hasBody = Number(headerValue(headers, "content-length")) > 0 || headerValue(headers, "transfer-encoding");
@@ -69,7 +69,7 @@ function callOf(request: IncomingMessage, response: ServerResponse): Call | unde
     http2: false,
     method: request.method ?? "GET",
     body: hasBody ? request : undefined,
-    trailers: () => pairsOf(request.rawTrailers),
+    trailers: () => headersFrom(request.rawTrailers),
   };
 }
 

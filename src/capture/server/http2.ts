@@ -1,7 +1,7 @@
 import { constants, type IncomingHttpHeaders, performServerHandshake, type ServerHttp2Stream } from "node:http2";
 import type { Header, InterimResponse, NetworkError } from "../../interaction/types.ts";
 import { answer, passes } from "./answer.ts";
-import { type Call, type Client, type Connection, type Head, pairsOf } from "./call.ts";
+import { type Call, type Client, type Connection, type Head, headersFrom } from "./call.ts";
 import { breakConnection } from "./failures.ts";
 import { answerGrpc } from "./grpc.ts";
 import { isGrpc } from "./grpc-messages.ts";
@@ -19,7 +19,7 @@ export function serveHttp2(connection: Connection): void {
     .on("stream", (stream: ServerHttp2Stream, fields: IncomingHttpHeaders, _flags: number, raw?: string[]) => {
       // An error here is a reset, which the exchange learns from `close`.
       stream.on("error", () => {});
-      onStream(connection, stream, fields, pairsOf(raw ?? []));
+      onStream(connection, stream, fields, headersFrom(raw ?? []));
     });
 }
 
@@ -39,7 +39,7 @@ function onStream(
   }
   let trailers: readonly Header[] = [];
   stream.on("trailers", (_fields: unknown, _flags: number, raw?: string[]) => {
-    trailers = pairsOf(raw ?? []);
+    trailers = headersFrom(raw ?? []);
   });
   const call: Call = {
     // Only a gateway turns clients away, and it is never spoken to in HTTP/2.

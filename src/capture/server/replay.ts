@@ -1,5 +1,5 @@
 import type { Replay } from "../../engine/tape.ts";
-import { encodeBody, encodePieces } from "../../interaction/codings.ts";
+import { cutInto, encodeBody, encodePieces } from "../../interaction/codings.ts";
 import type { HttpResponse } from "../../interaction/types.ts";
 import type { Call, Client } from "./call.ts";
 import { aborted, nextTurn, pause, stopwatch } from "./clock.ts";
@@ -32,13 +32,10 @@ function wholeBody({ method }: Call, response: HttpResponse): Buffer[] {
   return hasBody(method, response.status) ? [encodeBody(response.body, wireCodings(response))] : [];
 }
 
-function piecesOf({ body, chunks = [] }: HttpResponse): Buffer[] {
-  let start = 0;
-  const pieces = chunks.slice(0, -1).map(({ size }) => {
-    start += size;
-    return body.subarray(start - size, start);
-  });
-  return [...pieces, body.subarray(start)];
+function streamedBody(response: HttpResponse): Promise<readonly Buffer[]> {
+  const { body, chunks = [], end } = response;
+  const sizes = chunks.map(({ size }) => size);
+  return encodePieces(cutInto(body, sizes), wireCodings(response), !end);
 }
 
 /** Plays the usual outcome, a whole response that is due now, within this tick. False if this is another kind. */
@@ -75,7 +72,7 @@ export async function play(call: Call, replay: Replay, over: AbortSignal, mayEnd
 
   const { chunks, end, gaveUpMs } = outcome;
   const isStream = (chunks || end) && hasBody(call.method, outcome.status);
-  const wire = isStream ? await encodePieces(piecesOf(outcome), wireCodings(outcome), !end) : wholeBody(call, outcome);
+  const wire = isStream ? await streamedBody(outcome) : wholeBody(call, outcome);
   if (isHeadOnly(outcome, wire)) await mayEnd;
   sendHead(call, outcome, wire);
 

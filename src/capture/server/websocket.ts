@@ -79,8 +79,9 @@ function recordMessages(
     const keep = (message: Message): void => {
       try {
         // A client's answer to the server's close is its library's doing, and is not waited for in a replay.
-        const isLate = log.hasClosed("server") || (over.aborted && message.kind !== "close");
-        if (!isLate) log.add(message);
+        if (log.hasClosed("server")) return;
+        // Once the client has gone, all that counts is the answer to its close.
+        if (!over.aborted || (message.kind === "close" && log.hasClosed("client"))) log.add(message);
       } catch (error) {
         reject(error);
       }
@@ -162,12 +163,13 @@ async function replayMessages(call: Call, replay: Replay, response: HttpResponse
         return close(frame?.code, frame?.data);
       },
       miss: () => close(CLOSE.policy, MISS_TEXT),
+      cutShort: ({ code, data }) => close(code, data),
     },
     over,
   );
   listen(socket, "client", async (message) => {
     await conversation.hear(message);
-    if (message.kind !== "close" || typeof response.end === "object") return;
+    if (message.kind !== "close" || (!hasClosed && typeof response.end === "object")) return;
     close(message.code, message.data);
     socket.end();
   })

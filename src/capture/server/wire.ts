@@ -2,6 +2,9 @@ import { codingsIn, encodeBody } from "../../interaction/codings.ts";
 import { headerValue, withoutHeaders } from "../../interaction/headers.ts";
 import type { Header, HttpResponse } from "../../interaction/types.ts";
 
+/** Digests of the bytes on the wire. Compressing a body again need not give those bytes. */
+const WIRE_DIGEST = /^(content-md5|(content-|repr-)?digest|x-amz-checksum-(crc|sha).*|x-amz-crc32|x-goog-hash)$/i;
+
 export const hasBody = (method: string, status: number): boolean =>
   method !== "HEAD" && status >= 200 && status !== 204 && status !== 304;
 
@@ -17,8 +20,10 @@ export const closesConnection = (headers: readonly Header[]): boolean =>
  * ones, with framing that fits the body as it is now. `wire` is the encoded body, for a caller that has it.
  */
 export function wireHeaders(response: HttpResponse, method: string, wire?: readonly Buffer[]): readonly Header[] {
-  const { headers, end } = response;
-  if (!hasBody(method, response.status)) return headers;
+  if (!hasBody(method, response.status)) return response.headers;
+  const { end } = response;
+  const codings = wireCodings(response);
+  const headers = codings.length > 0 ? response.headers.filter(([name]) => !WIRE_DIGEST.test(name)) : response.headers;
   const declared = headerValue(headers, "content-length");
   const isChunked = headerValue(headers, "transfer-encoding") !== undefined;
   if (declared === undefined) {
@@ -26,7 +31,7 @@ export function wireHeaders(response: HttpResponse, method: string, wire?: reado
   }
   if (isChunked) return withoutHeaders(headers, "content-length");
 
-  const pieces = wire ?? [encodeBody(response.body, wireCodings(response))];
+  const pieces = wire ?? [encodeBody(response.body, codings)];
   const sent = pieces.reduce((sum, piece) => sum + piece.length, 0);
   // A body that never ended must still fall short of its length.
   const length = String(end ? Math.max(Number(declared) || 0, sent + 1) : sent);

@@ -1,10 +1,10 @@
 import { type EventEmitter, once } from "node:events";
 import { ClientRequest, type IncomingMessage } from "node:http";
 import { isIP, type Socket } from "node:net";
-import { unescape as percentDecode } from "node:querystring";
 import type { Duplex } from "node:stream";
 import { withoutHeaders } from "../../../interaction/headers.ts";
 import type { Header } from "../../../interaction/types.ts";
+import { percentDecode } from "../../../interaction/url.ts";
 import { dial } from "../dial.ts";
 import { hostAndPort, parseOrigin, type Route, type Via } from "../target.ts";
 
@@ -16,7 +16,7 @@ export function viaOf({ via, proxy, secure, tls }: Route): Via | undefined {
   const url = new URL(proxy.includes("://") ? proxy : `http://${proxy}`);
   const route = /^https?:$/.test(url.protocol) && parseOrigin(url.origin);
   if (!route) throw failure("ERR_PROXY_INVALID_CONFIG", `offtape cannot record through a ${url.protocol} proxy`);
-  const login = Buffer.from(percentDecode(`${url.username}:${url.password}`)).toString("base64");
+  const login = Buffer.from([url.username, url.password].map(percentDecode).join(":")).toString("base64");
   const headers: Header[] = url.username ? [["Proxy-Authorization", `Basic ${login}`]] : [];
   return { route: { ...route, tls: { ca: tls?.ca } }, headers, tunnel: secure };
 }

@@ -5,6 +5,7 @@ import type { Header, Outcome } from "../../../interaction/types.ts";
 import { isLoopback, splitUrl } from "../../../interaction/url.ts";
 import type { Call } from "../call.ts";
 import { onAbort } from "../clock.ts";
+import { networkErrorOf } from "../failures.ts";
 import { authorityOf, parseOrigin, type Route } from "../target.ts";
 import { splice } from "./connect.ts";
 import type { Outgoing } from "./outgoing.ts";
@@ -35,7 +36,13 @@ export function pass(call: Call, route: Route): void {
     { ...outgoingOf(call, call.body ?? Buffer.alloc(0)), route },
     {
       interim: (response) => client.interim(response),
-      head: (head, isAll) => client.head(head, isAll),
+      head(head, isAll) {
+        try {
+          client.head(head, isAll);
+        } catch (error) {
+          client.fail(networkErrorOf(error));
+        }
+      },
       write: (bytes) => client.write(bytes),
       backlog: () => client.backlog(),
       end: (trailers) => client.end(trailers),
@@ -55,7 +62,7 @@ function redirected(call: Call, url: string): Partial<Outgoing> {
   const path = url.slice(origin.length).replace(/^(?!\/)/, "/");
   const server = parseOrigin(origin);
   if (!server || origin === call.origin) return call.path.startsWith("/") ? { path } : {};
-  const { via, proxy, tls: { servername: _, ...tls } = {} } = call.route;
+  const { via, proxy, tls: { servername: _name, checkServerIdentity: _check, ...tls } = {} } = call.route;
   const route = isLoopback(server.host) ? { ...server, tls } : { ...server, tls, via, proxy };
   return { route, path, authority: authorityOf(server) };
 }

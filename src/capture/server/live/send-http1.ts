@@ -2,13 +2,13 @@ import { ClientRequest, type IncomingMessage, STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import { headerValue, withoutHeaders } from "../../../interaction/headers.ts";
 import type { Header } from "../../../interaction/types.ts";
-import { type Head, MAX_HEADER_BYTES, pairsOf } from "../call.ts";
+import { type Head, headersFrom, MAX_HEADER_BYTES } from "../call.ts";
 import { networkErrorOf } from "../failures.ts";
 import { inSafeOrder } from "../http1-client.ts";
 import { type Listener, type Outgoing, relayBody } from "./outgoing.ts";
 
 function headOf({ statusCode: status = 0, statusMessage, rawHeaders }: IncomingMessage): Head {
-  const headers = pairsOf(rawHeaders);
+  const headers = headersFrom(rawHeaders);
   return statusMessage === STATUS_CODES[status] ? { status, headers } : { status, statusText: statusMessage, headers };
 }
 
@@ -42,7 +42,7 @@ export function sendHttp1(socket: Socket, outgoing: Outgoing, listener: Listener
 
   request.on("error", fail).on("finish", () => listener.sent?.());
   request.on("information", (early) =>
-    listener.interim({ status: early.statusCode, headers: pairsOf(early.rawHeaders) }),
+    listener.interim({ status: early.statusCode, headers: headersFrom(early.rawHeaders) }),
   );
   request.on("upgrade", (switched, _socket, early) => {
     isOver = true;
@@ -56,7 +56,7 @@ export function sendHttp1(socket: Socket, outgoing: Outgoing, listener: Listener
     incoming.on("error", fail).on("end", () => {
       if (isOver) return;
       isOver = true;
-      listener.end(incoming.rawTrailers.length > 0 ? pairsOf(incoming.rawTrailers) : undefined);
+      listener.end(incoming.rawTrailers.length > 0 ? headersFrom(incoming.rawTrailers) : undefined);
       if (!request.writableEnded) socket.destroy();
     });
   });

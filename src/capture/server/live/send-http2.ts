@@ -4,7 +4,7 @@ import type { Socket } from "node:net";
 import type { TLSSocket } from "node:tls";
 import { codeOf } from "../../../errors.ts";
 import type { Header } from "../../../interaction/types.ts";
-import { pairsOf } from "../call.ts";
+import { headersFrom } from "../call.ts";
 import { HUNG_UP, networkErrorOf } from "../failures.ts";
 import { SESSION_OPTIONS, withHttp2Headers } from "../http2-headers.ts";
 import { streamReset } from "../stream-reset.ts";
@@ -52,16 +52,16 @@ export function sendHttp2(session: ClientHttp2Session, outgoing: Outgoing, liste
   const status = (fields: IncomingHttpHeaders): number => Number(fields[":status"]);
 
   stream.on("headers", (fields: IncomingHttpHeaders, _flags: number, raw?: string[]) =>
-    listener.interim({ status: status(fields), headers: pairsOf(raw ?? []) }),
+    listener.interim({ status: status(fields), headers: headersFrom(raw ?? []) }),
   );
   stream.on("response", (fields: IncomingHttpHeaders, flags: number, raw?: string[]) => {
     hasHead = true;
     const isAll = (flags & constants.NGHTTP2_FLAG_END_STREAM) !== 0;
-    listener.head({ status: status(fields), headers: pairsOf(raw ?? []) }, isAll);
+    listener.head({ status: status(fields), headers: headersFrom(raw ?? []) }, isAll);
     relayBody(stream, listener);
   });
   stream.on("trailers", (_fields: unknown, _flags: number, raw?: string[]) => {
-    trailers = pairsOf(raw ?? []);
+    trailers = headersFrom(raw ?? []);
   });
   // Node also ends the body of a stream that was reset, or whose connection was lost.
   stream.on("end", () => {

@@ -29,7 +29,7 @@ export async function transcribe(envelope: Envelope, pieces: readonly Piece[], m
   // The pieces of a body with a length are an accident of the network.
   const isStream = !headerValue(headers, "content-length") || mediaType(headers) === "text/event-stream";
   const hasChunks = (isStream && pieces.length > 1) || gaveUpMs !== undefined;
-  let decoded = hasChunks ? await decodePieces(raw, wireCodings(response)) : [response.body];
+  let decoded = hasChunks ? await decodePieces(raw, wireCodings(response), response.body) : [response.body];
   if (isGrpcFramed(headers)) {
     decoded = plainMessages(decoded, headers);
     response = { ...response, body: Buffer.concat(decoded) };

@@ -1,14 +1,25 @@
 import { EventEmitter } from "node:events";
 import type { ClientHttp2Session } from "node:http2";
 import type { Socket } from "node:net";
+import { headerValue } from "../../../interaction/headers.ts";
 import { networkErrorOf } from "../failures.ts";
 import { originOf, type Route } from "../target.ts";
 import { connectTo, viaOf } from "./connect.ts";
 import type { Listener, Outgoing } from "./outgoing.ts";
 import { sendHttp1 } from "./send-http1.ts";
 
-/** Shorter than any server keeps an idle connection, so that a request never meets one that is being closed. */
-const IDLE_MS = 750;
+/** Shorter than servers keep an idle connection (2 s and up), so that a request does not meet one that is closing. */
+const IDLE_MS = 1800;
+
+/** Whom to connect to, and what to send: a proxy that is not asked for a tunnel gets the absolute URL. */
+function nextHop(outgoing: Outgoing): [Route, Outgoing] {
+  const { route, headers, authority, path } = outgoing;
+  const via = viaOf(route);
+  // Proxies do not pass an upgrade on, so it gets a tunnel unless the client itself chose otherwise.
+  if (!via || via.tunnel || (!route.via && headerValue(headers, "upgrade"))) return [route, outgoing];
+  const url = `${route.secure ? "https" : "http"}://${authority}${path}`;
+  return [via.route, { ...outgoing, path: url, headers: [...headers, ...via.headers] }];
+}
 
 /**
  * The real connections behind one connection of a client. They are reused only as the client reuses its own, and no
@@ -66,24 +77,15 @@ export class Upstreams {
   }
 
   async #open(outgoing: Outgoing, listener: Listener): Promise<{ start(): () => void; skip(): void }> {
-    const { route, headers, authority, path } = outgoing;
+    const { route } = outgoing;
     const key = originOf(route);
     if (outgoing.http2) {
       const session = await this.#session(key, route);
       const { sendHttp2 } = await import("./send-http2.ts");
       if (session) return { start: () => sendHttp2(session, outgoing, listener), skip: () => {} };
     }
-    const via = viaOf(route);
-    const isUpgrade = headers.some(([name]) => name.toLowerCase() === "upgrade");
-    const proxy = via && !via.tunnel && !(isUpgrade && !route.via) ? via : undefined;
-    const request = proxy
-      ? {
-          ...outgoing,
-          path: `${key.replace(/\/\/.*/, "//")}${authority}${path}`,
-          headers: [...headers, ...proxy.headers],
-        }
-      : outgoing;
-    const socket = this.#idle.get(key)?.() ?? (await connectTo(proxy?.route ?? route, ["http/1.1"], this.#waiting));
+    const [hop, request] = nextHop(outgoing);
+    const socket = this.#idle.get(key)?.() ?? (await connectTo(hop, ["http/1.1"], this.#waiting));
     const keep = (): void => this.#keep(key, socket);
     return { start: () => sendHttp1(socket.once("free", keep), request, listener), skip: keep };
   }
@@ -98,7 +100,9 @@ export class Upstreams {
     }
     const opening = import("./send-http2.ts").then(({ openSession }) => openSession(route, this.#waiting));
     this.#sessions.set(key, opening);
-    opening.catch(() => this.#sessions.delete(key));
+    const forget = (): boolean => this.#sessions.delete(key);
+    // Without TLS, a server that is going down looks like one that has no HTTP/2, so it is asked again next time.
+    opening.then((session) => session || route.secure || forget(), forget);
     return opening;
   }
 
