@@ -22,7 +22,7 @@ function yamlTree(text: string): { document: Document; lineCounter: LineCounter 
   // Loaded here because it takes longer to load than most JSON suites take to run.
   const yaml: typeof import("yaml") = createRequire(import.meta.filename)("yaml");
   const lineCounter = new yaml.LineCounter();
-  return { document: yaml.parseDocument(text, { merge: true, prettyErrors: false, lineCounter }), lineCounter };
+  return { document: yaml.parseDocument(text.replace(/\r\n?/g, "\n"), { merge: true, prettyErrors: false, lineCounter }), lineCounter };
 }
 
 function parseYaml(text: string, path: string): unknown {
@@ -33,6 +33,9 @@ function parseYaml(text: string, path: string): unknown {
     const cause =
       problem.code === "MULTIPLE_DOCS" ? "A second document starts here. Keep one" : discreet(problem.message);
     throw new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${path}: not valid YAML at line ${line}, column ${col}: ${cause}.`);
+  }
+  if (document.contents === null) {
+    throw new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${path}: the file is empty. Restore it, or write it again.`);
   }
   let value: unknown;
   try {

@@ -57,7 +57,9 @@ export function schemaChecker(schema: JsonSchema): SchemaChecker {
 
 /** The first `$ref` that leads to nothing inside `schema`. A check meets it only with a value that gets that far. */
 export function danglingReference(schema: JsonSchema): string | undefined {
-  const lookup: Lookup = dereference(structuredClone(schema) as Schema);
+  const json = JSON.stringify(schema);
+  if (!json.includes('"$ref"')) return undefined;
+  const lookup: Lookup = dereference(JSON.parse(json));
   const inner = Object.values(lookup).filter((entry) => typeof entry === "object");
   return inner.find(({ __absolute_ref__: target }) => target !== undefined && !(target in lookup))?.$ref;
 }

@@ -49,6 +49,8 @@ test("each assertion passes what it should, and names what it fails", () =>
     ],
     "and is an integer to a schema": [on(schema({ type: "integer" }, "id"), longId)],
     "contains text": [on({ type: "contains", expected: '"tempC":21' })],
+    "contains text that was escaped": [on({ type: "contains", expected: "café" }, '{"a": "caf\\u00e9"}')],
+    "counts items": [on({ type: "equals", path: "days.length", expected: 2 })],
     "contains an item": [on({ type: "contains", path: "tags", expected: "mild" })],
     "contains a subset": [on({ type: "contains", expected: { days: [{ high: 19 }, { low: 9 }] } })],
     "lacks the text": [on({ type: "contains", path: "city", expected: "Oslo" }), { path: "city", actual: '"Seoul"' }],

@@ -41,6 +41,8 @@ test.each([
   ["cases:\n  - id: a\n   operation: b\n", "suite.yaml: not valid YAML at line 3, column"],
   ["cases: []\ncases: []\n", "line 2, column 1: Map keys must be unique"],
   ["cases: &a [*a]\n", "circular alias"],
+  ["name: a\rcases: []\rcases: []\r", "line 3, column 1"],
+  ["# to do\n", "the file is empty"],
 ])("broken YAML is refused: %#", (text, message) => {
   expect(() => read(text, "suite.yaml")).toThrow(message);
 });
@@ -109,6 +111,7 @@ test("wrong usage exits 2 with the reason", async () => {
   const url = ["--url", "http://mcp.test/"];
   const rows = [
     [[], [], "name the server"],
+    [["node", "server.mjs"], [], 'command after "--"'],
     [[], ["no-such-command.test"], "cannot start no-such-command.test: no such command"],
     [["--session", "a.db", "--determinism"], server, "cannot be used with"],
     [["--session", "a.db", "--record-session", "a.db"], server, "cannot be used with"],

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { OfftapeError } from "../../errors.ts";
 import type { TestFlags } from "../../mcp/run/plan.ts";
 import { DEFAULT_SESSION } from "../../store/types.ts";
 import { addOptionFlags, optionsOf } from "../flags.ts";
@@ -31,7 +32,11 @@ export function declareTest(program: Command, wrapped: readonly string[]): void 
     .addOption(new Option("--update-snapshots", "write snapshots that are missing or differ").conflicts("drift"))
     .option("--json", "print the report as JSON")
     .option("--junit <FILE>", "also write the report as JUnit XML")
+    .allowExcessArguments()
     .action(async (suite: string, flags: TestFlags) => {
+      if (command.args.length > 1) {
+        throw new OfftapeError("ERR_OFFTAPE_USAGE", 'test takes one suite. Put the server\'s command after "--".');
+      }
       const [{ testServer }, { resolveSettings }] = await Promise.all([
         import("../../mcp/run/test.ts"),
         import("../../options/resolve.ts"),

@@ -21,6 +21,8 @@ import type { Target } from "./target.ts";
 
 /** The first revision without an `initialize` handshake. */
 const STATELESS = "2026-07-28";
+/** A server that has just refused `initialize` is awake. If it is silent now, it had another reason to refuse. */
+const PROBE_MS = 3000;
 const GOODBYE_MS = 1000;
 
 interface Lists {
@@ -99,13 +101,13 @@ export class Connection {
  * reverse, but older servers ignore its probe or exit on it, while a newer one has to answer `initialize`.
  */
 export async function connect(target: Target, stdio: Transport | undefined, signal: AbortSignal): Promise<Connection> {
-  const { url, headers, protocol, startTimeoutMs: timeout } = target;
+  const { url, headers, protocol, startTimeoutMs } = target;
   const revisions = [STATELESS, ...SUPPORTED_PROTOCOL_VERSIONS];
   if (protocol !== undefined && !revisions.includes(protocol)) {
     throw new OfftapeError("ERR_OFFTAPE_USAGE", `--protocol takes one of: ${revisions.join(", ")}.`);
   }
 
-  const attempt = async (revision: string | undefined): Promise<Connection> => {
+  const attempt = async (revision: string | undefined, timeout: number): Promise<Connection> => {
     const client = new Client(
       { name: "offtape", version },
       revision === STATELESS
@@ -128,11 +130,11 @@ export async function connect(target: Target, stdio: Transport | undefined, sign
   };
 
   try {
-    return await attempt(protocol);
+    return await attempt(protocol, startTimeoutMs);
   } catch (error) {
     const isRefusal = error instanceof ProtocolError || (error instanceof SdkHttpError && error.status < 500);
     if (protocol !== undefined || !isRefusal) throw error;
-    return attempt(STATELESS).catch(() => Promise.reject(error));
+    return attempt(STATELESS, PROBE_MS).catch(() => Promise.reject(error));
   }
 }
 

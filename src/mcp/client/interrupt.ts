@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
 /** The exit status that a shell gives a process that this signal ended. */
 export const statusOf = (name: NodeJS.Signals): number => 128 + constants.signals[name];

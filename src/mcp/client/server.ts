@@ -53,7 +53,7 @@ export class Server {
 
   /** Rejects with an error whose message is for the user, once masked. */
   async connect(signal: AbortSignal): Promise<Connection> {
-    const { connect, explain, isTimeout } = await import("./connect.ts");
+    const { connect, explain, isTimeout, protocolErrorOf } = await import("./connect.ts");
     const { url, startTimeoutMs } = this.#target;
     const deadline = performance.now() + startTimeoutMs;
     try {
@@ -66,15 +66,13 @@ export class Server {
       return this.#connection;
     } catch (error) {
       if (error instanceof OfftapeError) throw error;
-      if (isTimeout(error)) {
-        throw new Error(
-          `The server did not answer in time: no handshake within ${startTimeoutMs} ms. If it is only slow, raise --start-timeout.`,
-        );
-      }
-      const ending = await this.endingAfterError();
-      throw new Error(
-        ending ? `The server ${ending} before the handshake.` : `The handshake failed. ${explain(error)}`,
-      );
+      const ending = protocolErrorOf(error) ? undefined : await this.endingAfterError();
+      if (ending) throw new Error(`The server ${ending} before the handshake.`);
+      const advice =
+        isTimeout(error) || performance.now() > deadline
+          ? ` Raise --start-timeout if it needs over ${startTimeoutMs} ms.`
+          : "";
+      throw new Error(`The handshake failed. ${explain(error)}${advice}`);
     }
   }
 

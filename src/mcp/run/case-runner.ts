@@ -55,14 +55,19 @@ export class CaseRunner {
   }
 
   async run(testCase: Case): Promise<CaseResult> {
+    const result = await this.#attempt(testCase);
+    // This also drops what an earlier case saved under the same name, which must not stand in for it.
+    if (result.status !== "passed") for (const name of Object.keys(testCase.save)) this.#saved.delete(name);
+    return result;
+  }
+
+  async #attempt(testCase: Case): Promise<CaseResult> {
     const { traffic, secrets, keepAnswers } = this.#context;
     for (const [name, saver] of testCase.needs) {
       if (!this.#saved.has(name)) return skipped(testCase, `case "${saver.id}" did not save "${name}"`);
     }
     const operation = this.#filled(testCase, testCase.operation);
     const assertions = testCase.assertions.map((assertion) => this.#filled(testCase, assertion));
-    // If this case fails, what an earlier one saved under the same name must not stand in for its value.
-    for (const name of Object.keys(testCase.save)) this.#saved.delete(name);
 
     const started = performance.now();
     const outputSince = this.#server.watchOutput();
@@ -71,6 +76,7 @@ export class CaseRunner {
     let failures: CheckFailure[];
     try {
       secrets.learn(JSON.stringify(operation));
+      setImmediate(secrets.catchUp);
       answer = await this.#perform(operation, testCase.timeoutMs);
       secrets.learn(JSON.stringify([answer.$body, answer.$result.structuredContent, answer.$result.data]));
       failures = [...this.#checkOutput(operation, answer), ...this.#assert(testCase, assertions, answer, calls)];
@@ -84,7 +90,8 @@ export class CaseRunner {
     if (failures.length + misses.length === 0) return { ...result, status: "passed", answer: kept };
     // Stderr is another pipe, so what was logged just before the answer may not have been read yet.
     await nextTurn();
-    const output = this.#server.ending ? this.#server.output() : outputSince();
+    // The cause of a crash or a hang may have been logged long before.
+    const output = answer ? outputSince() : this.#server.output();
     return { ...result, status: "failed", answer: kept, output };
   }
 
@@ -117,10 +124,8 @@ export class CaseRunner {
   #assert({ id, ignore }: Case, assertions: Variant[], answer: Answer, calls: readonly HttpRequest[]): CheckFailure[] {
     const { kind, $body, $result } = answer;
     if (kind !== "result" && !assertions.some(({ type }) => ASSERTIONS[type]?.judges?.includes(kind))) {
-      const message =
-        kind === "toolError"
-          ? "The tool returned an error."
-          : `The server answered with protocol error ${$result.code}.`;
+      const error = kind === "toolError" ? "a tool error" : `protocol error ${$result.code}`;
+      const message = `The server answered with ${error}. If that is meant, assert isRejected.`;
       return [{ check: "operation", message, actual: $body }];
     }
     const { snapshots, secrets } = this.#context;

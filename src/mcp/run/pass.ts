@@ -4,7 +4,7 @@ import { Server } from "../client/server.ts";
 import type { Target } from "../client/target.ts";
 import type { Case } from "../suite/suite.ts";
 import type { CaseContext, CaseRunner } from "./case-runner.ts";
-import { type CaseResult, type OnCase, type Pass, skipped, unrun } from "./results.ts";
+import { type CaseResult, INTERRUPTED, type OnCase, type Pass, skipped, unrun } from "./results.ts";
 
 export interface PassPlan extends CaseContext {
   readonly target: Target;
@@ -25,7 +25,10 @@ export async function runPass(plan: PassPlan, onCase: OnCase): Promise<Pass> {
       connection = await server.connect(signal);
     } catch (error) {
       if (error instanceof OfftapeError) throw error;
-      const problems = signal.aborted ? [] : [messageOf(error)];
+      const wasRunning = !server.ending;
+      await server.stop();
+      const ending = wasRunning && server.ending ? ` When it was stopped, it ${server.ending}.` : "";
+      const problems = signal.aborted ? [] : [messageOf(error) + ending];
       return { ...unrun(cases, "no connection to the server", onCase), problems, output: server.output() };
     }
 
@@ -59,12 +62,12 @@ async function runCases(
   for (const testCase of cases) {
     const last = results.at(-1);
     const reason =
-      (signal.aborted && "the run was interrupted") ||
+      (signal.aborted && INTERRUPTED) ||
       (last && lostServer(last) && "the server has ended") ||
       (bail && (last?.status === "failed" || traffic.hasMissed()) && "--bail stopped the run");
     if (reason) return [...results, ...unrun(cases.slice(results.length), reason, onCase).results];
     const ran = await runner.run(testCase);
-    const result = signal.aborted ? skipped(testCase, "the run was interrupted") : ran;
+    const result = signal.aborted ? skipped(testCase, INTERRUPTED) : ran;
     results.push(result);
     onCase(result);
   }

@@ -51,6 +51,8 @@ export interface RunResult extends Pass {
   readonly session?: Summary;
 }
 
+export const INTERRUPTED = "the run was interrupted";
+
 export function skipped(testCase: Case, reason: string): CaseResult {
   return { case: testCase, status: "skipped", durationMs: 0, failures: [], misses: [], reason };
 }

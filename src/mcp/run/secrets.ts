@@ -35,6 +35,9 @@ export class Secrets {
 
   readonly mask = (text: string): string => this.#redactor.mask(this.#maskTraffic(text));
 
+  /** Redactors put off their learning until they mask. This has them do it while the server is busy with a case. */
+  readonly catchUp = (): void => void this.mask("");
+
   /** Masks a value together with the keys above it, since one of them may be a secret name. */
   maskAt([, ...keys]: Steps, value: unknown): unknown {
     if (value === undefined) return undefined;

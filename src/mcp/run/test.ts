@@ -5,7 +5,7 @@ import { runTwice } from "./determinism.ts";
 import { runPass } from "./pass.ts";
 import { planTest, type TestFlags } from "./plan.ts";
 import { runAfterReset } from "./reset.ts";
-import { isSound, type OnCase, type Pass } from "./results.ts";
+import { INTERRUPTED, isSound, type OnCase, type Pass, unrun } from "./results.ts";
 import { Secrets } from "./secrets.ts";
 import { Snapshots } from "./snapshots.ts";
 import { UNWATCHED, watchTraffic } from "./traffic.ts";
@@ -31,14 +31,18 @@ export function testServer(
     const keepAnswers = flags.determinism === true;
     const passPlan = { target, cases, traffic, secrets, snapshots, signal, keepAnswers, bail: settings.bail };
 
-    const runOnce = (onCase: OnCase): Promise<Pass> =>
-      flags.resetCmd ? runAfterReset(flags.resetCmd, passPlan, onCase) : runPass(passPlan, onCase);
+    const runOnce = async (onCase: OnCase): Promise<Pass> => {
+      if (cases.length === 0) return NO_CASES;
+      if (signal.aborted) return unrun(cases, INTERRUPTED, onCase);
+      return flags.resetCmd ? runAfterReset(flags.resetCmd, passPlan, onCase) : runPass(passPlan, onCase);
+    };
     const onCase: OnCase = (result) => reporter.caseDone(result, secrets);
-    const running = cases.length === 0 ? NO_CASES : keepAnswers ? runTwice(runOnce, onCase) : runOnce(onCase);
-    const pass = await Promise.resolve(running).catch(async (error: unknown) => {
-      await traffic.finish("failed");
-      throw error;
-    });
+    const pass = await (flags.determinism ? runTwice(runOnce, onCase) : runOnce(onCase)).catch(
+      async (error: unknown) => {
+        await traffic.finish("failed");
+        throw error;
+      },
+    );
 
     const interruption = signal.aborted ? [`The run was interrupted by ${signal.reason}.`] : [];
     const isComplete = isSound(pass) && !signal.aborted;

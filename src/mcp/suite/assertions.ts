@@ -49,9 +49,15 @@ const pattern = v.pipe(
 const failing = (message: string, found: readonly Difference[]): Failure[] =>
   found.map((difference) => ({ message, ...difference }));
 
-/** For a search in text: the whole body is searched as the server wrote it. */
-const textAt = (answer: Answer, steps: Steps): unknown =>
-  steps.length === 1 && steps[0] === BODY[0] ? answer.$text : valueAt(answer, steps);
+const isWholeBody = (steps: Steps): boolean => steps.length === 1 && steps[0] === BODY[0];
+
+/** Searches a value's JSON, and the whole body also as it was written, since a server may write `é` as `\u00e9`. */
+function search(answer: Answer, steps: Steps, isFound: (text: string) => boolean): boolean {
+  const value = valueAt(answer, steps);
+  if (value === undefined) return false;
+  if (typeof value === "string") return isFound(value);
+  return (isWholeBody(steps) && isFound(answer.$text)) || isFound(JSON.stringify(value));
+}
 
 export function schemaFailures(check: SchemaChecker, value: unknown, at: Steps): Failure[] {
   if (value === undefined) return [{ message: "There is no such value.", steps: at, expected: "a value" }];
@@ -140,9 +146,10 @@ export const ASSERTIONS: Readonly<Record<string, Assertion>> = {
     judges: ["toolError"],
     check({ expected, path }, { answer }) {
       const steps = parsePath(path);
-      const actual = typeof expected === "string" ? textAt(answer, steps) : valueAt(answer, steps);
-      if (typeof expected === "string" && typeof actual === "string") {
-        return actual.includes(expected) ? [] : [{ message: "The text does not contain it.", steps, expected, actual }];
+      const actual = valueAt(answer, steps);
+      if (typeof expected === "string" && (typeof actual === "string" || isWholeBody(steps))) {
+        const isFound = search(answer, steps, (text) => text.includes(expected));
+        return isFound ? [] : [{ message: "The text does not contain it.", steps, expected, actual }];
       }
       const wanted = Array.isArray(actual) && !Array.isArray(expected) ? [expected] : expected;
       return failing("The value does not contain it.", differences(wanted, actual, steps, { subset: true }));
@@ -154,9 +161,8 @@ export const ASSERTIONS: Readonly<Record<string, Assertion>> = {
     judges: ["toolError"],
     check({ pattern, ignoreCase, path }, { answer }) {
       const steps = parsePath(path);
-      const actual = textAt(answer, steps);
-      const text = typeof actual === "string" ? actual : JSON.stringify(actual);
-      if (actual !== undefined && new RegExp(pattern, ignoreCase ? "i" : "").test(text)) return [];
+      if (search(answer, steps, (text) => new RegExp(pattern, ignoreCase ? "i" : "").test(text))) return [];
+      const actual = valueAt(answer, steps);
       return [{ message: "The text does not match the pattern.", steps, expected: pattern, actual }];
     },
   }),

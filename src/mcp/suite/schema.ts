@@ -11,7 +11,7 @@ const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 const TIMEOUT_RANGE = `expected a whole number of milliseconds from 1 to ${LONGEST_TIMEOUT_MS}`;
 
 export const milliseconds = v.pipe(
-  v.number(TIMEOUT_RANGE),
+  v.number(),
   v.integer(TIMEOUT_RANGE),
   v.minValue(1, TIMEOUT_RANGE),
   v.maxValue(LONGEST_TIMEOUT_MS, TIMEOUT_RANGE),
