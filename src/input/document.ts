@@ -22,7 +22,10 @@ function yamlTree(text: string): { document: Document; lineCounter: LineCounter 
   // Loaded here because it takes longer to load than most JSON suites take to run.
   const yaml: typeof import("yaml") = createRequire(import.meta.filename)("yaml");
   const lineCounter = new yaml.LineCounter();
-  return { document: yaml.parseDocument(text.replace(/\r\n?/g, "\n"), { merge: true, prettyErrors: false, lineCounter }), lineCounter };
+  return {
+    document: yaml.parseDocument(text.replace(/\r\n?/g, "\n"), { merge: true, prettyErrors: false, lineCounter }),
+    lineCounter,
+  };
 }
 
 function parseYaml(text: string, path: string): unknown {

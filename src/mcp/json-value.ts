@@ -6,6 +6,8 @@ export type JsonObject = Readonly<Record<string, unknown>>;
 /** The keys and array positions that lead to a value. */
 export type Steps = readonly string[];
 
+export const isPosition = (step: string): boolean => /^(\d+|\*)$/.test(step);
+
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
@@ -16,6 +18,16 @@ export const anyObject = v.pipe(
   v.check(isObject, (issue) => `expected an object, found ${kindOf(issue.input)}`),
   v.metadata({ type: "object" }),
 ) as v.GenericSchema<JsonObject>;
+
+/** The value of text that is a JSON object or array. Any other text stays as it is. */
+export function parseBody(text: string): unknown {
+  if (!/^\s*[[{]/.test(text)) return text;
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
 
 /** `undefined` when there is nothing there. */
 export function valueAt(root: unknown, steps: Steps): unknown {

@@ -92,7 +92,10 @@ test("each assertion passes what it should, and names what it fails", () =>
     ],
     "a protocol error is no tool error": [refused({ type: "isError", expected: false }), { actual: '"Not today"' }],
     "a tool error is no protocol error": [raw(toolError, { type: "protocolError" }), { check: "protocolError" }],
-    "a malformed result is no rejection": [raw({ content: 5 }, { type: "isRejected" }), { check: "operation" }],
+    "a malformed result is no rejection": [
+      raw({ content: 5 }, { type: "isRejected" }),
+      { message: expect.stringMatching(/^The result is not valid MCP at content /) },
+    ],
     "structured content is the body without text": [
       raw({ content: [], structuredContent: { n: 1 } }, { type: "equals", expected: { n: 1 } }),
     ],

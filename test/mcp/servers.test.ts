@@ -9,6 +9,7 @@ import { call, fixture, freePort, project, server } from "./runner.ts";
 const node = process.execPath;
 const until = (check) => vi.waitFor(check, { timeout: 20_000, interval: 20 });
 const sdkCases = [
+  { id: "no prompts", operation: { type: "listPrompts" }, assertions: [{ type: "protocolError", code: -32601 }] },
   call("sum", "add", { a: 1, b: 2 }, [{ type: "equals", expected: { sum: 3 } }]),
   call("bad", "add", { a: "1" }, [{ type: "isRejected" }]),
   {
@@ -30,7 +31,7 @@ test.each([
   const report = await project(sdkCases).json([...flags, ...url], {
     command: [node, fixture("sdk-server.mjs"), kind, ...port],
   });
-  expect(report).toMatchObject({ status: 0, totals: { passed: 3 }, server: { name: `sdk-${kind}`, protocol } });
+  expect(report).toMatchObject({ status: 0, totals: { passed: 4 }, server: { name: `sdk-${kind}`, protocol } });
 });
 
 // That server can fetch real hosts and listens on every interface, so it runs only where there is no network.
@@ -58,14 +59,16 @@ test.each([
   expect(read("pids")).toMatch(/^\d+\n$/);
 });
 
-test("a timeout, an endless list and a 20 MB result leave later cases running; a crash does not", async () => {
+test.each(["stdio", "http"])("over %s, a timeout or a 20 MB result leaves later cases running", async (transport) => {
+  const port = transport === "http" ? ["--port", String(await freePort())] : [];
+  const url = port[1] ? ["--url", `http://127.0.0.1:${port[1]}/mcp`] : [];
   const report = await project([
     call("slow", "hang", {}, [], { timeoutMs: 100 }),
     { id: "endless", operation: { type: "listResources" } },
     call("big", "big", { size: 20_000_000 }, [{ type: "matches", pattern: "éend$" }], { timeoutMs: 50_000 }),
     call("dies", "crash"),
     call("after", "echo"),
-  ]).json([], { env: { QUIRK: "loop" } });
+  ]).json(url, { env: { QUIRK: "loop" }, command: [...server, ...port] });
   expect(report.statuses).toEqual({
     slow: "failed",
     endless: "failed",
@@ -83,6 +86,7 @@ test("a timeout, an endless list and a 20 MB result leave later cases running; a
 test.each([
   ["crash", [], 1, /exited with status 3 before the handshake.*\| out of cheese/s],
   ["mute", ["--start-timeout", "300"], 1, /did not answer in time.*--start-timeout/s],
+  ["refuse", [], 1, /handshake failed.*error -32602: Set SHOP_URL first/],
   ["junk", [], 0, /junk on stdout.*(status 0|SIGTERM).*\| Server started!.*\| warming up/s],
 ])("a server's quirk is explained: %s", async (QUIRK, flags, expected, message) => {
   const { status, stdout } = await project([call("a", "echo")]).text(flags, { env: { QUIRK } });

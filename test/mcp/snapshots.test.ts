@@ -33,7 +33,7 @@ test("--determinism names each field that differs between two fresh servers", as
   ]);
   const report = await json(["--determinism", "--reset-cmd", "echo fresh > state; echo reset >> log"]);
   expect([report.status, report.statuses]).toEqual([1, { steady: "passed", clock: "failed", excused: "passed" }]);
-  expect(report.by.clock.failures).toMatchObject([{ check: "determinism", path: "now" }, { path: "ids.0.pid" }]);
+  expect(report.by.clock.failures).toMatchObject([{ check: "determinism", path: "now" }, { path: "ids.*.pid" }]);
   expect(read("log")).toBe("reset\nreset\n");
 
   const broken = await json(["--determinism", "--reset-cmd", "echo no database >&2; exit 4"]);

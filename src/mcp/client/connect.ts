@@ -15,7 +15,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { messageOf, OfftapeError } from "../../errors.ts";
 import { version } from "../../version.ts";
-import { type JsonObject, valueAt } from "../json-value.ts";
+import { isObject, type JsonObject, parseBody, valueAt } from "../json-value.ts";
 import { settlesWithin } from "./process-tree.ts";
 import type { Target } from "./target.ts";
 
@@ -140,8 +140,14 @@ export async function connect(target: Target, stdio: Transport | undefined, sign
 
 /** The JSON-RPC error that the server answered with, if that is what the client threw. */
 export function protocolErrorOf(error: unknown): JsonObject | undefined {
-  return error instanceof ProtocolError ? { code: error.code, message: error.message, data: error.data } : undefined;
+  if (error instanceof ProtocolError) return { code: error.code, message: error.message, data: error.data };
+  // The stateless revision sends some errors with an HTTP status. One without the request's id is the transport's own.
+  const body = error instanceof SdkHttpError ? parseBody(httpTextOf(error)) : undefined;
+  const answered = typeof valueAt(body, ["id"]) === "number" && valueAt(body, ["error"]);
+  return isObject(answered) ? answered : undefined;
 }
+
+const httpTextOf = (error: SdkHttpError): string => String(valueAt(error.data, ["text"]) ?? "");
 
 export function isTimeout(error: unknown): boolean {
   return error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
@@ -150,11 +156,22 @@ export function isTimeout(error: unknown): boolean {
 /** What the client threw, in a sentence. */
 export function explain(error: unknown): string {
   if (isTimeout(error)) return "The server did not answer in time.";
-  if (error instanceof ProtocolError) return `The server answered with error ${error.code}: ${error.message}`;
   if (error instanceof SdkHttpError) {
     const advice = error.status === 401 || error.status === 403 ? " Send credentials with --header." : "";
-    return `The server answered with HTTP ${error.status}.${advice} ${valueAt(error.data, ["text"]) ?? ""}`.trim();
+    return `The server answered with HTTP ${error.status}.${advice} ${httpTextOf(error)}`.trim();
+  }
+  return `${causeOf(error).replace(/\.$/, "")}.`;
+}
+
+function causeOf(error: unknown): string {
+  const message = messageOf(error);
+  if (error instanceof ProtocolError) return `The server answered with error ${error.code}: ${message}`;
+  // The client's message for a malformed result ends with pages of JSON, of which the top level says enough.
+  const issues = error instanceof SdkError && parseBody(message.replace(/^Invalid result for \S+ /, ""));
+  if (Array.isArray(issues)) {
+    const places = issues.map(({ path = [], message }) => `${path.join(".")} (${message})`);
+    return `The result is not valid MCP at ${places.join(", ")}`;
   }
   const cause = valueAt(error, ["cause", "message"]) || valueAt(error, ["cause", "code"]);
-  return cause ? `${messageOf(error)}: ${cause}` : messageOf(error);
+  return cause ? `${message}: ${cause}` : message;
 }

@@ -52,7 +52,7 @@ export class ProcessTree {
     // A write to a process that has gone fails. Its exit is what gets reported.
     child.stdin.on("error", () => {});
     const onTooLong = (): void => {
-      this.ending ??= "was stopped, because it wrote a line of more than 256 MiB";
+      this.ending ??= "wrote a line of over 256 MiB and was stopped";
       this.#kill();
     };
     readLines(child.stdout, (line) => this.onLine(line), onTooLong);

@@ -1,6 +1,5 @@
 import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
-import { isObject } from "../json-value.ts";
-import { parseBody } from "../suite/answer.ts";
+import { isObject, parseBody } from "../json-value.ts";
 import { Tail } from "./lines.ts";
 import type { ProcessTree } from "./process-tree.ts";
 
@@ -37,7 +36,7 @@ export class StdioTransport implements Transport {
 
   #receive(line: string): void {
     // Revision 2025-03-26 allows a batch of messages in an array.
-    const messages = [parseBody(line.trimStart())].flat();
+    const messages = [parseBody(line)].flat();
     if (messages.length === 0 || !messages.every(isMessage)) this.stray.add(line);
     else for (const message of messages) this.onmessage?.(message);
   }

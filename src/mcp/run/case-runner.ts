@@ -125,7 +125,7 @@ export class CaseRunner {
     const { kind, $body, $result } = answer;
     if (kind !== "result" && !assertions.some(({ type }) => ASSERTIONS[type]?.judges?.includes(kind))) {
       const error = kind === "toolError" ? "a tool error" : `protocol error ${$result.code}`;
-      const message = `The server answered with ${error}. If that is meant, assert isRejected.`;
+      const message = `The server answered with ${error}, which no assertion expects.`;
       return [{ check: "operation", message, actual: $body }];
     }
     const { snapshots, secrets } = this.#context;

@@ -1,8 +1,8 @@
-import { isObject, type JsonObject } from "../json-value.ts";
+import { isObject, isPosition, type JsonObject, type Steps } from "../json-value.ts";
 import type { Answer } from "../suite/answer.ts";
-import { differences } from "../suite/differences.ts";
+import { type Difference, differences } from "../suite/differences.ts";
 import { ignoring, parsePath } from "../suite/paths.ts";
-import type { CaseResult, OnCase, Pass } from "./results.ts";
+import type { CaseResult, CheckFailure, OnCase, Pass } from "./results.ts";
 
 /** Runs the suite twice. A case is reported once, after its second run, and passes if both runs did and agree. */
 export async function runTwice(runOnce: (onCase: OnCase) => Promise<Pass>, onCase: OnCase): Promise<Pass> {
@@ -25,9 +25,25 @@ function compared(first: CaseResult, second: CaseResult): CaseResult {
   if (!first.answer || !second.answer) return worse;
   const ignore = first.case.ignore.map(parsePath);
   const [one, other] = [first.answer, second.answer].map((answer) => ignoring(fieldsOf(answer), ignore));
-  const message = "The second run gave another value than the first.";
-  const changes = differences(one, other, []).map((difference) => ({ check: "determinism", message, ...difference }));
+  const changes = byField(differences(one, other, []));
   return changes.length === 0 ? worse : { ...worse, status: "failed", failures: [...worse.failures, ...changes] };
+}
+
+/** A field that differs in many items of an array is named once, as `items.*.at`, so that it hides no other. */
+function byField(found: readonly Difference[]): CheckFailure[] {
+  const fields = new Map<string, { first: Difference; steps: Steps; count: number }>();
+  for (const difference of found) {
+    const steps = difference.steps.map((step) => (isPosition(step) ? "*" : step));
+    const key = JSON.stringify(steps);
+    const field = fields.get(key) ?? { first: difference, steps, count: 0 };
+    fields.set(key, { ...field, count: field.count + 1 });
+  }
+  return [...fields.values()].map(({ first, steps, count }) => ({
+    ...first,
+    check: "determinism",
+    steps: count > 1 ? steps : first.steps,
+    message: `The two runs differ${count > 1 ? ` in ${count} items, such as this one` : ""}.`,
+  }));
 }
 
 /** The body, and what else the result holds, so that each difference is named once and one ignored path covers it. */

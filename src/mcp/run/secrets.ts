@@ -5,10 +5,9 @@ import type { Header } from "../../interaction/types.ts";
 import { createRedactor } from "../../redact/redactor.ts";
 import type { Redactor, RedactSettings } from "../../redact/types.ts";
 import type { Target } from "../client/target.ts";
-import { type Steps, valueAt } from "../json-value.ts";
+import { isPosition, type Steps, valueAt } from "../json-value.ts";
 
 const JSON_HEADERS: readonly Header[] = [["content-type", "application/json"]];
-const POSITION = /^\d+$/;
 
 /** Knows the secrets that pass between offtape and the server. The coordinator knows those in the server's own calls. */
 export class Secrets {
@@ -41,8 +40,8 @@ export class Secrets {
   /** Masks a value together with the keys above it, since one of them may be a secret name. */
   maskAt([, ...keys]: Steps, value: unknown): unknown {
     if (value === undefined) return undefined;
-    const wrapped = keys.reduceRight((inner, key) => (POSITION.test(key) ? [inner] : { [key]: inner }), value);
-    const steps = keys.map((key) => (POSITION.test(key) ? "0" : key));
+    const wrapped = keys.reduceRight((inner, key) => (isPosition(key) ? [inner] : { [key]: inner }), value);
+    const steps = keys.map((key) => (isPosition(key) ? "0" : key));
     const masked = valueAt(JSON.parse(this.mask(JSON.stringify([wrapped]))), ["0", ...steps]);
     return masked === undefined ? REDACTED : masked;
   }

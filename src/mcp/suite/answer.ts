@@ -1,5 +1,5 @@
 import { walkJson } from "../../interaction/json.ts";
-import type { JsonObject, Steps } from "../json-value.ts";
+import { type JsonObject, parseBody, type Steps } from "../json-value.ts";
 
 /** What a server said to one operation. The `$` keys are the roots of paths. */
 export interface Answer {
@@ -32,15 +32,6 @@ export function textAnswer(kind: Answer["kind"], result: JsonObject, text: strin
 
 export function valueAnswer(kind: Answer["kind"], result: JsonObject, body: unknown): Answer {
   return { kind, $body: body, $text: JSON.stringify(body), $result: result, roundedBody: body };
-}
-
-export function parseBody(text: string): unknown {
-  if (!/^\s*[[{]/.test(text)) return text;
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }
 
 /** A double would round them, so two different ids would be equal and a saved one would be wrong. */
