@@ -4,10 +4,10 @@ import { stringify } from "yaml";
 import { codeOf, messageOf, OfftapeError } from "../../errors.ts";
 import { isYamlPath } from "../../input/document.ts";
 import type { Settings } from "../../options/options.ts";
-import { createRedactor } from "../../redact/redactor.ts";
 import { counted, printable } from "../../report/terminal.ts";
 import type { Target } from "../client/target.ts";
 import { withConnection } from "../client/with-connection.ts";
+import { Secrets } from "../run/secrets.ts";
 import type { SuiteFile } from "../suite/schema.ts";
 import { casesFor } from "./cases.ts";
 
@@ -18,14 +18,7 @@ export async function generate(path: string, target: Target, settings: Settings)
   }
   if (existsSync(path)) throw alreadyExists(path);
 
-  const redactor = createRedactor(settings);
-  redactor.learnEnvironment(process.env);
-  if (target.url) {
-    redactor.learn({
-      request: { method: "POST", url: target.url.href, headers: target.headers, body: Buffer.alloc(0) },
-    });
-  }
-  const mask = (text: string): string => redactor.mask(text);
+  const { mask } = new Secrets(settings, target);
 
   const { name, tools } = await withConnection(target, mask, async (connection) => {
     if (connection.client.getServerCapabilities()?.tools) await connection.list("tools", target.startTimeoutMs);
