@@ -23,6 +23,7 @@ test("a recording replays with no call to the API, and nothing else passes for i
   const changed = await text([...replay, "--bail"], { env });
   expect(changed.stdout).toMatch(/✓ Seoul.*✗ order.*body\.amount: recorded 1200, now 9999.*- Oslo.*--bail/s);
   expect(changed.stdout.match(/miss: POST/g)).toHaveLength(1);
+  expect(changed.stdout).not.toContain("(case Oslo)");
   expect(changed.status).toBe(1);
 
   rewrite([weather("Seoul"), order(1200)]);

@@ -25,6 +25,12 @@ test("a snapshot is taken once, compared by field, and updated on request", asyn
   expect(JSON.parse(read("suite.snap.json"))).toEqual({ order: { $body: { total: 6, items } } });
 });
 
+test("shards that run at once keep each other's snapshots", async () => {
+  const { text, read } = project(["a", "b"].map((id) => call(id, "echo", { id }, [snapshot])));
+  await Promise.all(["1/2", "2/2"].map((shard) => text(["--shard", shard])));
+  expect(Object.keys(JSON.parse(read("suite.snap.json")))).toEqual(["a", "b"]);
+});
+
 test("--determinism names each field that differs between two fresh servers", async () => {
   const { json, read } = project([
     call("steady", "file", { path: "state" }, [{ type: "equals", expected: "fresh\n" }]),

@@ -1,3 +1,4 @@
+import type { Miss } from "../../engine/summary.ts";
 import { formatMiss, formatSummary } from "../../report/summary.ts";
 import { counted, type Paint, printable } from "../../report/terminal.ts";
 import { outputLines, type ShownOutput } from "./server-output.ts";
@@ -8,6 +9,8 @@ const MOST_TOOLS_LISTED = 30;
 
 /** A server's text cannot start a line of its own, where it could pass for offtape's. */
 const oneLine = (text: string): string => printable(text.replace(/\n\s*/g, " "));
+
+const isOutsideCases = ({ caseId }: Miss): boolean => caseId === undefined;
 
 const dimmed = (output: ShownOutput | undefined, paint: Paint): string[] =>
   output ? outputLines(output).map((line) => paint("dim", printable(line))) : [];
@@ -45,15 +48,7 @@ export function runDetails({ problems, notices, output, session }: ShownRun, pai
     ...problems.map((problem) => paint("red", `error: ${printable(problem).replaceAll("\n", "\n  | ")}`)),
     ...notices.map((notice) => paint("yellow", `notice: ${oneLine(notice)}`)),
     ...dimmed(output, paint),
-    ...(session
-      ? [
-          formatSummary(
-            session,
-            paint,
-            session.misses.filter(({ caseId }) => caseId === undefined),
-          ),
-        ]
-      : []),
+    ...(session ? [formatSummary(session, paint, session.misses.filter(isOutsideCases))] : []),
   ];
 }
 
@@ -76,6 +71,7 @@ export function runText(run: ShownRun, paint: Paint): string {
 
 /** Whether the run failed for a reason that no failed case shows. */
 export function failsOutsideCases({ passed, totals, problems, session }: ShownRun): boolean {
-  const sessionFails = session?.passed === false && session.misses.every(({ caseId }) => caseId === undefined);
+  const sessionFails =
+    session?.passed === false && (session.misses.length === 0 || session.misses.some(isOutsideCases));
   return !passed && (totals.failed === 0 || problems.length > 0 || sessionFails);
 }

@@ -40,9 +40,7 @@ export class Snapshots {
     this.#suite = suite;
     this.#path = `${suite.path.replace(/\.(json|ya?ml)$/i, "")}.snap.json`;
     this.#mode = mode;
-    const source = { name: this.#path, fix: "Restore it, or delete it to take the snapshots again." };
-    const file = existsSync(this.#path) ? validate(fileSchema, readJson(this.#path, "snapshot"), source) : {};
-    this.#stored = new Map(Object.entries(file as Record<string, JsonObject>));
+    this.#stored = this.#read();
   }
 
   compare(caseId: string, answer: Answer, steps: Steps, ignore: readonly string[], secrets: Secrets): Failure[] {
@@ -69,28 +67,40 @@ export class Snapshots {
 
   /** Writes what these cases took, and gives the notices to show. An update also drops what no case asserts. */
   save(passedIds: ReadonlySet<string>, secrets: Secrets): string[] {
-    const entries: Entries = new Map(this.#mode === "update" ? this.#stillAsserted() : this.#stored);
-    const dropped = countOf(this.#stored) - countOf(entries);
     const taken = new Map([...this.#taken].filter(([id]) => passedIds.has(id)));
-    for (const [id, values] of taken) {
-      // A later case may have shown that something in it is a secret.
-      const final = Object.entries(values).map(([key, value]) => [key, masked(parsePath(key), value, secrets)]);
-      entries.set(id, { ...entries.get(id), ...Object.fromEntries(final) });
-    }
+    const dropped = countOf(this.#stored) - countOf(this.#kept(this.#stored));
     if (taken.size + dropped === 0) return [];
-    const sorted = [...entries].sort(([one], [other]) => (one < other ? -1 : 1));
-    replaceFile(this.#path, (draft) => writePieces(draft, [JSON.stringify(Object.fromEntries(sorted), null, 2), "\n"]));
+    replaceFile(this.#path, (draft) => {
+      // Read again, under the lock: another shard may have written since this run began.
+      const entries = this.#kept(this.#read());
+      for (const [id, values] of taken) {
+        // A later case may have shown that something in it is a secret.
+        const final = Object.entries(values).map(([key, value]) => [key, masked(parsePath(key), value, secrets)]);
+        entries.set(id, { ...entries.get(id), ...Object.fromEntries(final) });
+      }
+      const sorted = [...entries].sort(([one], [other]) => (one < other ? -1 : 1));
+      writePieces(draft, [JSON.stringify(Object.fromEntries(sorted), null, 2), "\n"]);
+    });
     const removal = dropped > 0 ? `, and removed ${dropped} that no case uses` : "";
     return [`Wrote ${counted(countOf(taken), "snapshot")} to ${this.#path}${removal}. Review and commit it.`];
   }
 
-  #stillAsserted(): [string, JsonObject][] {
-    return this.#suite.cases.flatMap(({ id, assertions }): [string, JsonObject][] => {
+  #read(): Entries {
+    const source = { name: this.#path, fix: "Restore it, or delete it to take the snapshots again." };
+    const file = existsSync(this.#path) ? validate(fileSchema, readJson(this.#path, "snapshot"), source) : {};
+    return new Map(Object.entries(file as Record<string, JsonObject>));
+  }
+
+  #kept(stored: Entries): Entries {
+    if (this.#mode !== "update") return stored;
+    const entries: Entries = new Map();
+    for (const { id, assertions } of this.#suite.cases) {
       const snapshots = assertions.filter(({ type }) => type === "snapshot");
       const keys = snapshots.map(({ path }) => formatPath(parsePath(path as string | undefined)));
-      const kept = Object.entries(this.#stored.get(id) ?? {}).filter(([key]) => keys.includes(key));
-      return kept.length > 0 ? [[id, Object.fromEntries(kept)]] : [];
-    });
+      const asserted = Object.entries(stored.get(id) ?? {}).filter(([key]) => keys.includes(key));
+      if (asserted.length > 0) entries.set(id, Object.fromEntries(asserted));
+    }
+    return entries;
   }
 }
 

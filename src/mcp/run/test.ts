@@ -1,3 +1,4 @@
+import type { Summary } from "../../engine/summary.ts";
 import type { Settings } from "../../options/options.ts";
 import { interruptibly, statusOf } from "../client/interrupt.ts";
 import { createReporter } from "../report/reporter.ts";
@@ -5,7 +6,7 @@ import { runTwice } from "./determinism.ts";
 import { runPass } from "./pass.ts";
 import { planTest, type TestFlags } from "./plan.ts";
 import { runAfterReset } from "./reset.ts";
-import { INTERRUPTED, isSound, type OnCase, type Pass, unrun } from "./results.ts";
+import { type CaseResult, INTERRUPTED, isSound, type OnCase, type Pass, unrun } from "./results.ts";
 import { Secrets } from "./secrets.ts";
 import { Snapshots } from "./snapshots.ts";
 import { UNWATCHED, watchTraffic } from "./traffic.ts";
@@ -50,19 +51,29 @@ export function testServer(
     const passed = isComplete && session?.passed !== false;
     // A failed run leaves the old recording in place, so the snapshots that go with it have to stay too.
     const maySave = passed || (!signal.aborted && session?.mode !== "record");
-    const passedIds = new Set(pass.results.filter(({ status }) => status === "passed").map((result) => result.case.id));
     reporter.runDone(
       {
         ...pass,
         suite,
         passed,
-        session: session?.mode === "live" && session.passed ? undefined : session,
+        session: session && worthReporting(session, pass),
         problems: [...pass.problems, ...interruption],
-        notices: [...pass.notices, ...(maySave ? snapshots.save(passedIds, secrets) : [])],
+        notices: [...pass.notices, ...(maySave ? snapshots.save(idsOf(pass, "passed"), secrets) : [])],
         durationMs: performance.now() - started,
       },
       secrets,
     );
     return signal.aborted ? statusOf(signal.reason) : passed ? 0 : 1;
   });
+}
+
+function idsOf({ results }: Pass, wanted: CaseResult["status"]): Set<string> {
+  return new Set(results.filter(({ status }) => status === wanted).map((result) => result.case.id));
+}
+
+/** A live run has no session to speak of, and that a skipped case left its recordings unused is no news. */
+function worthReporting(session: Summary, pass: Pass): Summary | undefined {
+  if (session.mode === "live" && session.passed) return undefined;
+  const skipped = idsOf(pass, "skipped");
+  return { ...session, unused: session.unused.filter(({ caseId = "" }) => !skipped.has(caseId)) };
 }
