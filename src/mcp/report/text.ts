@@ -71,7 +71,13 @@ export function runText(run: ShownRun, paint: Paint): string {
 
 /** Whether the run failed for a reason that no failed case shows. */
 export function failsOutsideCases({ passed, totals, problems, session }: ShownRun): boolean {
-  const sessionFails =
-    session?.passed === false && (session.misses.length === 0 || session.misses.some(isOutsideCases));
-  return !passed && (totals.failed === 0 || problems.length > 0 || sessionFails);
+  const {
+    unused = [],
+    drift = [],
+    problems: sessionProblems = [],
+    misses = [],
+  } = session?.passed ? {} : { ...session };
+  // A miss leaves the recording that it should have used unused, which is no second failure.
+  const findings = misses.length > 0 ? misses.filter(isOutsideCases) : [...unused, ...drift];
+  return !passed && (totals.failed === 0 || problems.length + sessionProblems.length + findings.length > 0);
 }
