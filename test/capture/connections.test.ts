@@ -6,9 +6,9 @@ import { fixture, printed, wrapped } from "./harness.ts";
 import { startServers } from "./servers.ts";
 
 const cleanups = [];
-let servers;
-let command;
-let unwrapped;
+let servers: Awaited<ReturnType<typeof startServers>>;
+let command: string[];
+let unwrapped: object;
 
 beforeAll(async () => {
   servers = await startServers((cleanup) => cleanups.push(cleanup));

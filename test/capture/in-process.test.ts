@@ -71,7 +71,7 @@ test("concurrent cassettes each get their own answers from one URL, on shared so
 test("a call with no context belongs to the only open cassette, and is a miss if there are several", async () => {
   const server = await origin(() => "live");
   const open = (path) => {
-    let close;
+    let close: (value?: unknown) => void;
     const ended = withCassette(path, () => new Promise((resolve) => (close = resolve)));
     return () => close() ?? ended;
   };
