@@ -1,8 +1,8 @@
 // The request that fetch would put on the wire, worked out for plain arguments only. For anything unusual, and
 // anything that fetch would reject, there is none, and the real fetch takes the call.
+import { URL, URLSearchParams } from "node:url";
 import { MAX_BODY_BYTES } from "../../interaction/limits.ts";
 import type { Header, HttpRequest } from "../../interaction/types.ts";
-import { builtin } from "../node/platform.ts";
 
 type Body = { readonly bytes: Buffer; readonly type?: string };
 
@@ -46,7 +46,7 @@ function bodyOf(body: unknown): Body | undefined {
   if (body === undefined || body === null) return NO_BODY;
   if (typeof body === "string") return { bytes: Buffer.from(body), type: "text/plain;charset=UTF-8" };
   if (tagOf(body) === "Uint8Array") return { bytes: Buffer.from(body as Uint8Array) };
-  if (!(body instanceof builtin("node:url").URLSearchParams)) return undefined;
+  if (!(body instanceof URLSearchParams)) return undefined;
   return { bytes: Buffer.from(body.toString()), type: "application/x-www-form-urlencoded;charset=UTF-8" };
 }
 
@@ -75,12 +75,11 @@ function headersOf(given: unknown): Map<string, Header> | undefined {
 }
 
 function urlOf(input: unknown): URL | undefined {
-  const { URL } = builtin("node:url");
   const url = typeof input === "string" || input instanceof URL ? URL.parse(String(input)) : null;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) return undefined;
   // Versions of fetch differ on whether a bare "?" is sent.
   if (url.hash || /[?#]$/.test(url.href)) return undefined;
-  return USUAL_PORTS.has(url.port) || Number(url.port) >= SAFE_PORTS_FROM ? (url as URL) : undefined;
+  return USUAL_PORTS.has(url.port) || Number(url.port) >= SAFE_PORTS_FROM ? url : undefined;
 }
 
 export function plainRequest(input: unknown, init: RequestInit): HttpRequest | undefined {

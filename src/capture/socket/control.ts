@@ -1,3 +1,4 @@
+import { openSync, readSync, writeSync } from "node:fs";
 import { codeOf } from "../../errors.ts";
 import { builtin } from "../node/platform.ts";
 import { encodeFrame, type Frame, FrameReader, type Question } from "./frames.ts";
@@ -32,7 +33,6 @@ export class Control {
     const frame = encodeFrame(question, bytes);
     try {
       this.#descriptor ??= this.#open();
-      const { writeSync } = builtin("node:fs");
       for (let sent = 0; sent < frame.length; ) sent += writeSync(this.#descriptor, frame, sent);
       return this.#read(this.#descriptor) as Frame<Reply>;
     } catch {
@@ -42,7 +42,7 @@ export class Control {
   }
 
   #open(): number {
-    if (process.platform === "win32") return builtin("node:fs").openSync(this.#path, "r+");
+    if (process.platform === "win32") return openSync(this.#path, "r+");
     // A local socket connects within the call. Paused, it never reads, so nothing closes its descriptor.
     const socket = builtin("node:net").connect(this.#path).pause().unref();
     socket.on("error", () => {
@@ -60,7 +60,7 @@ export class Control {
       if (frame) return frame;
       if (this.#space.length < READ_SIZE / 4) this.#space = Buffer.allocUnsafeSlow(READ_SIZE);
       try {
-        const count = builtin("node:fs").readSync(descriptor, this.#space);
+        const count = readSync(descriptor, this.#space);
         if (count === 0) throw new Error("the coordinator closed the connection");
         this.#reader.push(this.#space.subarray(0, count));
         this.#space = this.#space.subarray(count);
