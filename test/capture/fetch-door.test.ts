@@ -11,6 +11,9 @@ import { scratch } from "../support/run.ts";
 const API = "https://api.example.test";
 const realFetch = fetch;
 
+/** These vary with the version of Node, and never decide a match. */
+const TRANSPORT = /^(accept-encoding|connection|content-length|sec-fetch-mode):/;
+
 const RESPONSES = {
   "/json": (response) => response.setHeader("content-type", "application/json").end('\ufeff{"a":"é"}'),
   "/form": (response) => response.setHeader("content-type", "application/x-www-form-urlencoded").end("a=1"),
@@ -121,8 +124,7 @@ test.for([
     const requests = [];
     const normalize = (request) => {
       const headers = request.headers.map(([name, value]) => `${name.toLowerCase()}: ${value}`).sort();
-      // Newer versions of Node also offer zstd, and no recording keeps this header.
-      requests.push({ ...request, headers: headers.filter((line) => !line.startsWith("accept-encoding")) });
+      requests.push({ ...request, headers: headers.filter((line) => !TRANSPORT.test(line)) });
       return request;
     };
     real.value = 0;

@@ -13,9 +13,6 @@ const SPECIAL_STATUSES = new Set([301, 302, 303, 307, 308, 401, 407, 421]);
 /** What the fetch of every Node decodes. */
 const PLAIN_CODING = /^(gzip|deflate|br)?$/;
 
-/** Transport headers vary with Node's version and never decide a match. */
-const TRANSPORT = new Set(["accept-encoding", "connection", "content-length"]);
-
 function answerIn(decision: Decision, method: string): Answer | undefined {
   if (decision.kind !== "replay" || decision.paced || decision.delayMs > 0) return undefined;
   const response = decision.outcome;
@@ -32,10 +29,7 @@ function isSame(offered: HttpRequest, arrived: HttpRequest): boolean {
     offered.url === arrived.url &&
     offered.method === arrived.method &&
     offered.body.equals(arrived.body) &&
-    offered.headers.every(([name]) => {
-      const key = name.toLowerCase();
-      return TRANSPORT.has(key) || headerValue(offered.headers, key) === headerValue(arrived.headers, key);
-    })
+    offered.headers.every(([name, value]) => headerValue(arrived.headers, name.toLowerCase()) === value)
   );
 }
 

@@ -97,20 +97,14 @@ export function plainRequest(input: unknown, init: RequestInit): HttpRequest | u
   if (!url || !body || !own || body.bytes.length > MAX_BODY_BYTES) return undefined;
   if (body !== NO_BODY && (method === "GET" || method === "HEAD")) return undefined;
 
-  const headers: Header[] = [
-    ["host", url.host],
-    ["connection", method === "HEAD" ? "close" : "keep-alive"],
-    ...own.values(),
-  ];
+  // Left out: the headers of the transport, which vary with the version of Node and never decide a match.
+  const headers: Header[] = [["host", url.host], ...own.values()];
   const fill = (name: string, value: string | undefined): void => {
     if (value !== undefined && !own.has(name)) headers.push([name, value]);
   };
   fill("content-type", body.type);
   fill("accept", "*/*");
   fill("accept-language", "*");
-  fill("sec-fetch-mode", "cors");
   fill("user-agent", "node");
-  fill("accept-encoding", url.protocol === "https:" ? "br, gzip, deflate" : "gzip, deflate");
-  if (body.bytes.length > 0 || method.startsWith("P")) fill("content-length", String(body.bytes.length));
   return { method, url: url.href, headers, body: body.bytes };
 }
