@@ -1,4 +1,5 @@
 import type { Tape } from "../engine/tape.ts";
+import { keepingPreload } from "./node/shells.ts";
 import { openProxyDoor } from "./proxy/proxy-door.ts";
 import { LazyServer } from "./socket/lazy-server.ts";
 import { openSocketDoor } from "./socket/socket-door.ts";
@@ -30,7 +31,7 @@ export async function openDoors(tape: Tape, options: { readonly isolate: boolean
     opened.push(socketDoor);
     return {
       childEnvironment: socketDoor.childEnvironment,
-      launch: (command) => isolation?.launch(command) ?? command,
+      launch: (command) => isolation?.launch(keepingPreload(command)) ?? keepingPreload(command),
       close,
     };
   } catch (error) {

@@ -7,6 +7,7 @@ import { Agent, getGlobalDispatcher, setGlobalDispatcher } from "undici";
 import { expect, onTestFinished, test } from "vitest";
 import { origin } from "../support/origin.ts";
 import { scratch } from "../support/run.ts";
+import { cassetteOf } from "./harness.ts";
 
 const API = "https://api.example.test";
 const realFetch = fetch;
@@ -151,6 +152,22 @@ test("an abort during the call, or before its body is read, is the same through 
     });
   expect(await abortBoth(realFetch)).toEqual(["RangeError ", "AbortError "]);
   expect(await abortBoth((...args) => fetch(...args))).toEqual(["RangeError ", "AbortError "]);
+});
+
+test("a call that is aborted at once is not a miss, and one that is never awaited does not go live", async () => {
+  const server = await origin(() => "live");
+  const path = join(scratch({ "tape.json": cassetteOf() }), "tape.json");
+  for (const send of [realFetch, (...args) => fetch(...args)]) {
+    await withCassette(path, async () => {
+      const controller = new AbortController();
+      const pending = send(server.url, { signal: controller.signal });
+      controller.abort();
+      await expect(pending).rejects.toThrow("aborted");
+    });
+    const forget = () => void send(server.url).catch(() => {});
+    await expect(withCassette(path, forget)).rejects.toMatchObject({ misses: [{ method: "GET" }] });
+  }
+  expect(server.connections()).toBe(0);
 });
 
 test("a global dispatcher of the program's own sees every call", async () => {

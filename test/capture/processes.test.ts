@@ -81,6 +81,16 @@ test("the user's NODE_OPTIONS survive, tsx is captured, and a long TMPDIR with s
   }
 });
 
+test("a command that sets NODE_OPTIONS itself keeps the preload, and quoted text is left alone", async () => {
+  const script = `echo "; NODE_OPTIONS=a"; export NODE_OPTIONS=--no-warnings; "${node}" "${get}" own`;
+  expect(await offtape(["replay", tapeOf("own"), "--", "sh", "-c", script])).toMatchObject({
+    status: 0,
+    stdout: `; NODE_OPTIONS=a\n${API}/own`,
+  });
+  const byEnv = ["env", "NODE_OPTIONS=--no-warnings", node, get, "own"];
+  expect(await offtape(["replay", tapeOf("own"), "--", ...byEnv])).toMatchObject({ status: 0, stdout: `${API}/own` });
+});
+
 test("a program that makes no calls loads none of Node's network modules", async () => {
   const program = `require("fs").writeSync(1, JSON.stringify(process.moduleLoadList))`;
   const file = join(scratch({ "idle.cjs": program }), "idle.cjs");

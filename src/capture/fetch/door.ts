@@ -1,8 +1,9 @@
 // Most of a replayed fetch's cost is fetch's own machinery. This door answers a plain replay itself, and leaves every
 // other call to the real fetch, and so to the socket door.
+import { withoutHeaders } from "../../interaction/headers.ts";
 import { tellEnvironment } from "../node/environment.ts";
 import type { Patches } from "../node/patch.ts";
-import { hidden, realGlobal, setImmediate } from "../node/platform.ts";
+import { hidden, nextTurn, realGlobal } from "../node/platform.ts";
 import { currentScope } from "../node/scope.ts";
 import { plainRequest } from "./request.ts";
 import { type Respond, responder } from "./response.ts";
@@ -44,32 +45,34 @@ function findResponder(): Respond | undefined {
     : undefined;
 }
 
-function replay(input: unknown, init: RequestInit): Promise<Response> | undefined {
+/** Undefined unless this is a plain call in a replay. */
+function replay(real: typeof fetch, input: unknown, init: RequestInit): Promise<Response> | undefined {
   const scope = currentScope();
   const [link] = scope;
   if (!link || link.policy.live || typeof init !== "object") return undefined;
   const request = plainRequest(input, init);
-  const signal = init.signal ?? undefined;
+  const { signal, redirect } = init;
   if (!request || signal?.aborted) return undefined;
   respond ??= findResponder();
   const make = respond;
   if (!make || !hasStockDispatcher()) return undefined;
-  tellEnvironment(scope);
-  const answer = link.offer(request);
-  if (!answer) return undefined;
-  // Timers and I/O get their turn, as they do during a real call.
-  return new Promise((resolve) => setImmediate(resolve)).then(() => {
+  // A real call is sent on a later turn too. One that is aborted at once was never recorded, and timers must not starve.
+  return nextTurn().then(() => {
     signal?.throwIfAborted();
-    return make(request, answer, signal);
+    tellEnvironment(scope);
+    const answer = link.offer(request);
+    if (answer) return make(request, answer, signal ?? undefined);
+    // By now the program may have changed its own arguments.
+    const { url, method, headers, body } = request;
+    const lines = withoutHeaders(headers, "host") as [string, string][];
+    return real(url, { method, headers: lines, body: body.length > 0 ? body : null, signal, redirect });
   });
 }
 
 export function patchFetch(patches: Patches): void {
   // A mock, a polyfill or a tracer that stands in Node's place must still be called. So must this door, only once.
   if (!String(globalThis.fetch).includes("internal/deps/undici")) return;
-  patches.replace<typeof fetch>(
-    globalThis,
-    "fetch",
-    (real) => (input, init) => replay(input, init ?? {}) ?? real(input, init),
-  );
+  patches.replace<typeof fetch>(globalThis, "fetch", (real) => {
+    return (input, init) => replay(real, input, init ?? {}) ?? real(input, init);
+  });
 }

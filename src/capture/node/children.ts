@@ -4,7 +4,8 @@ import type { SyncSpawn, Variables } from "./link.ts";
 import type { Method, Patches } from "./patch.ts";
 import { builtin, realProcess } from "./platform.ts";
 import { capture, currentScope, type Scope } from "./scope.ts";
-import { DOORS, doorsIn, joiningVariables, REQUIRE_PRELOAD } from "./variables.ts";
+import { keepingPreload } from "./shells.ts";
+import { DOORS, doorsIn, joiningVariables } from "./variables.ts";
 
 /** What Node has made of the arguments of any `spawn`, `exec` or `fork`. */
 interface SpawnOptions {
@@ -23,20 +24,6 @@ function withVariables(options: SpawnOptions, variables: Variables): SpawnOption
   return { ...options, envPairs: Object.entries(variables).map(([name, value]) => `${name}=${value}`) };
 }
 
-const PRELOAD_FLAG = "OFFTAPE_PRELOAD";
-const ASSIGNMENT = /((?:^|[;&|(\n])\s*(?:(?:export|env|exec)\s+)*(?:\w+=[^\s"']*\s+)*NODE_OPTIONS=)(?!"\$OFFTAPE)/g;
-
-/** Scripts like `NODE_OPTIONS=--experimental-vm-modules jest` would drop the preload. The shell joins the two words. */
-function keepingPreload(args: readonly string[]): readonly string[] {
-  const [shell = "", flag, script, ...rest] = args;
-  if (!/(^|\/)(ba|da|z|k)?sh$/.test(shell) || flag !== "-c" || !script) return args;
-  const isQuoted = (at: number): boolean =>
-    /["']/.test(script.slice(0, at).replace(/\\.|'[^']*'|"(\\.|[^"\\])*"/gs, ""));
-  const keep = (text: string, _start: string, at: number): string =>
-    isQuoted(at) ? text : `${text}"$${PRELOAD_FLAG} "`;
-  return [shell, flag, script.replace(ASSIGNMENT, keep), ...rest];
-}
-
 function joining(scope: Scope, options: SpawnOptions): SpawnOptions {
   if (scope.length === 0) return options;
   tellEnvironment(scope);
@@ -46,7 +33,7 @@ function joining(scope: Scope, options: SpawnOptions): SpawnOptions {
     scope.map((link) => link.invite()),
   );
   const args = options.args && keepingPreload(options.args);
-  return withVariables({ ...options, ...(args && { args }) }, { ...own, ...added, [PRELOAD_FLAG]: REQUIRE_PRELOAD });
+  return withVariables({ ...options, ...(args && { args }) }, { ...own, ...added });
 }
 
 /** The native function behind `spawnSync`, `execSync` and `execFileSync`, however and whenever they were imported. */

@@ -42,15 +42,8 @@ const ROUTE = Symbol("route");
 
 export const permits: WeakMap<object, Permit> = new WeakMap();
 
-export function destinationOf(given: string, port: number, tls: ConnectionOptions | undefined): Destination {
-  const host = nameOf(given);
-  return {
-    host,
-    port,
-    secure: !!tls,
-    ...(host !== given && { address: given }),
-    ...(tls && { tls: travellingOptions(tls) }),
-  };
+export function destinationOf(host: string, port: number, tls: ConnectionOptions | undefined): Destination {
+  return { host, port, secure: !!tls, ...(tls && { tls: travellingOptions(tls) }) };
 }
 
 function routeOf(options: Options, isTls: boolean): Route {

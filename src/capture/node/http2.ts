@@ -4,7 +4,7 @@ import { addressOf } from "./address.ts";
 import { diversionOf } from "./diversion.ts";
 import { tellEnvironment } from "./environment.ts";
 import type { Link } from "./link.ts";
-import type { Method, Patches } from "./patch.ts";
+import { isLoaded, type Method, type Patches } from "./patch.ts";
 import { builtin, hidden, override } from "./platform.ts";
 import { misledFrom, tlsOptionsOf } from "./requests.ts";
 import { currentScope } from "./scope.ts";
@@ -58,18 +58,9 @@ function findSessionPrototype(): object {
   return Object.getPrototypeOf(session);
 }
 
-function patchSessions(patches: Patches): void {
-  patches.replace<Method<unknown, unknown[], ClientHttp2Session>>(builtin("node:http2"), "connect", (connect) => {
-    return (...args) => {
-      const session = connect(...args);
-      seeThroughWrapper(session);
-      return session;
-    };
-  });
-
-  sessionPrototype ??= findSessionPrototype();
+function patchRequest(patches: Patches, prototype: object): void {
   type Request = Method<ClientHttp2Session, [OutgoingHttpHeaders?, unknown?], ClientHttp2Stream>;
-  patches.replace<Request>(sessionPrototype, "request", (request) => {
+  patches.replace<Request>(prototype, "request", (request) => {
     return function (...args) {
       const scope = currentScope();
       const wrapper = hidden<SessionSocket>(this, "socket");
@@ -84,5 +75,21 @@ function patchSessions(patches: Patches): void {
 }
 
 export function patchHttp2(patches: Patches): void {
-  patches.whenLoaded(["http2"], () => patchSessions(patches));
+  // Sessions may be open already. Otherwise the first one shows the class: fetch loads this module and rarely uses it.
+  let isRequestPatched = isLoaded("http2");
+  if (isRequestPatched) {
+    sessionPrototype ??= findSessionPrototype();
+    patchRequest(patches, sessionPrototype);
+  }
+  patches.whenLoaded(["http2"], () => {
+    patches.replace<Method<unknown, unknown[], ClientHttp2Session>>(builtin("node:http2"), "connect", (connect) => {
+      return (...args) => {
+        const session = connect(...args);
+        if (!isRequestPatched && !patches.isUndone) patchRequest(patches, Object.getPrototypeOf(session));
+        isRequestPatched = true;
+        seeThroughWrapper(session);
+        return session;
+      };
+    });
+  });
 }

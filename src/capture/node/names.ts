@@ -15,7 +15,7 @@ const STAND_IN = "192.0.2.1";
 const names = new Map<string, string>();
 let isForRealConnection = false;
 
-/** The name that the program last resolved to this address, so that rules about hosts still apply. */
+/** The name that the program resolved to this address, so that rules about hosts still apply. */
 export function nameOf(address: string): string {
   return names.get(address) ?? address;
 }
@@ -30,8 +30,10 @@ export function withRealNames<Result>(connect: () => Result): Result {
   }
 }
 
-function remember(host: string, addresses: readonly string[]): void {
-  for (const address of addresses) if (!isLoopback(address)) names.set(address, host);
+/** Hosts share addresses, and an allowed one must not open the way to one that is on tape. */
+function remember(host: string, addresses: readonly string[], isOnTape: boolean): void {
+  for (const address of addresses)
+    if (!isLoopback(address) && (isOnTape || !names.has(address))) names.set(address, host);
 }
 
 function isAllowedName({ policy }: Link, host: string): boolean {
@@ -73,7 +75,7 @@ async function resolve(name: string, family: number, ask: () => Promise<string[]
     });
   }
   for (const link of links) if (link.policy.live) link.tell({ kind: "lookup", host, addresses });
-  remember(host, addresses);
+  remember(host, addresses, links.length > 0);
   const wanted = addresses.filter((address) => family === 0 || familyOf(address) === family);
   if (wanted.length === 0) throw failure;
   return wanted;

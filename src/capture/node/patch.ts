@@ -14,6 +14,7 @@ export function isLoaded(id: string): boolean {
 
 /** A set of changes to Node that can be taken back. */
 export class Patches {
+  isUndone = false;
   readonly #undos: Undo[] = [];
   readonly #waiting = new Map<string, (() => void)[]>();
 
@@ -71,6 +72,7 @@ export class Patches {
   }
 
   undo(): void {
+    this.isUndone = true;
     this.#waiting.clear();
     for (const undo of this.#undos.splice(0).reverse()) undo();
   }

@@ -10,6 +10,8 @@ export const builtin: NodeJS.Process["getBuiltinModule"] = realProcess.getBuilti
 /** Taken now, before a test installs fake timers. */
 export const { setImmediate, setTimeout, setInterval, clearInterval } = builtin("node:timers");
 
+export const nextTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
+
 /** The value that Node or undici keeps on `owner` under a private symbol. */
 export function hidden<Value>(owner: object, description: string): Value | undefined {
   const key = Object.getOwnPropertySymbols(owner).find((symbol) => symbol.description === description);

@@ -10,7 +10,7 @@ import { doorsIn, invitationIn } from "./variables.ts";
 import { runVariables, runWorkerFile } from "./workers.ts";
 
 // Deno obeys NODE_OPTIONS too, but may forbid reading the environment. It comes in by the proxy door.
-const variables = "Deno" in globalThis ? {} : { ...runVariables() };
+const variables = "Deno" in globalThis ? {} : runVariables();
 const doors = doorsIn(variables);
 
 // Nested runs from two installations each bring a preload.

@@ -10,6 +10,9 @@ export const PRELOAD: string = join(__dirname, "preload.js");
 /** As `NODE_OPTIONS` quotes it. */
 export const REQUIRE_PRELOAD: string = `--require "${PRELOAD.replace(/["\\]/g, "\\$&")}"`;
 
+/** Holds `REQUIRE_PRELOAD`, for shell scripts that set their own `NODE_OPTIONS`. */
+export const PRELOAD_FLAG = "OFFTAPE_PRELOAD";
+
 export function doorsIn(variables: Variables): DoorAddress[] {
   return JSON.parse(variables[DOORS] || "[]");
 }
@@ -41,6 +44,7 @@ export function joiningVariables(own: Variables, invitations: readonly Invitatio
   const options = own.NODE_OPTIONS ?? "";
   // First, so that the program's own preloads are captured too.
   added.NODE_OPTIONS = options.includes(REQUIRE_PRELOAD) ? options : `${REQUIRE_PRELOAD} ${options}`.trim();
+  added[PRELOAD_FLAG] = REQUIRE_PRELOAD;
   added[DOORS] = JSON.stringify([...inner, ...doors]);
   return added;
 }

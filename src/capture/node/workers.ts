@@ -9,7 +9,7 @@ import { DOORS, joiningVariables, PRELOAD } from "./variables.ts";
 /** The variables of this thread's runs. A worker's travel beside its environment, which it may share with its parent. */
 export function runVariables(): Variables {
   const given = isLoaded("internal/worker") && builtin("node:worker_threads").getEnvironmentData(DOORS);
-  return (given as Variables | undefined) || process.env;
+  return { ...process.env, ...(given as Variables | undefined) };
 }
 
 /** A worker inherits its parent's flags only if it is given none, and some of them it cannot be given. */

@@ -5,7 +5,15 @@ import { OfftapeError } from "../../errors.ts";
 import type { Detour, Invitation, SyncSpawn, Variables } from "../node/link.ts";
 import { builtin } from "../node/platform.ts";
 import { doorsIn, invitationIn } from "../node/variables.ts";
-import { newBell, post, sleepUntil, type TapeCall, type TapeChannel, withBuffers } from "./tape-channel.ts";
+import {
+  needsNoAnswer,
+  newBell,
+  post,
+  sleepUntil,
+  type TapeCall,
+  type TapeChannel,
+  withBuffers,
+} from "./tape-channel.ts";
 
 export interface ThreadOrder extends TapeChannel {
   readonly job: "doors" | "spawns";
@@ -14,6 +22,9 @@ export interface ThreadOrder extends TapeChannel {
 export type ThreadReport = TapeCall | { readonly kind: "done"; readonly value?: unknown; readonly failure?: string };
 
 const START_PATIENCE_MS = 60_000;
+
+/** What the native spawn reads. Callers' own options, which may hold functions, are mixed in with these. */
+const SPAWN_OPTION = /^(file|args|cwd|envPairs|[ug]id|detached|windows.*|timeout|maxBuffer|killSignal|stdio)$/;
 
 /** While this thread sleeps it serves every tape's threads, since tapes may be nested. */
 const threads = new Set<Thread>();
@@ -49,12 +60,15 @@ class Thread {
   }
 
   #receive(report: ThreadReport): void {
-    if (report.kind === "done") this.#report = report;
-    else
-      post(this.#port, this.#doorBell, Reflect.apply(this.#tape[report.method], this.#tape, withBuffers(report.args)));
+    if (report.kind === "done") {
+      this.#report = report;
+      return;
+    }
+    const answer = Reflect.apply(this.#tape[report.method], this.#tape, withBuffers(report.args));
+    if (!needsNoAnswer(report.method)) post(this.#port, this.#doorBell, answer);
   }
 
-  #receiveAll(): void {
+  catchUp(): void {
     const { receiveMessageOnPort } = builtin("node:worker_threads");
     for (let next = receiveMessageOnPort(this.#port); next; next = receiveMessageOnPort(this.#port))
       this.#receive(next.message);
@@ -63,7 +77,7 @@ class Thread {
   /** Blocks until the worker has done what it was last asked. */
   result(patienceMs?: number): unknown {
     const poll = (): ThreadReport | undefined => {
-      for (const thread of threads) thread.#receiveAll();
+      for (const thread of threads) thread.catchUp();
       return this.#report;
     };
     sleepUntil(mainBell as Int32Array, poll, patienceMs);
@@ -82,6 +96,7 @@ class Thread {
     if (this.#worker.threadId !== -1) {
       await new Promise((resolve) => this.#worker.once("exit", resolve).postMessage("close"));
     }
+    this.catchUp();
     threads.delete(this);
     this.#port.close();
   }
@@ -104,14 +119,18 @@ export class DoorThread implements Detour {
     this.invitation = invitationIn(variables, doorsIn(variables)[0] as Invitation["door"]);
   }
 
+  /** Gives the tape all that the doors have told it so far. */
+  catchUp(): void {
+    this.#doors.catchUp();
+  }
+
   /** Node's own `spawnSync` runs on a third thread, and this one answers the tape's calls until it returns. */
   spawnSync(options: Parameters<SyncSpawn>[0]): unknown {
     if (!this.#spawns) {
       this.#spawns = new Thread("spawns", this.#tape);
       this.#spawns.result(START_PATIENCE_MS);
     }
-    // Callers' own options, which may hold functions, are mixed in with Node's.
-    const entries = Object.entries(options).filter(([name]) => SPAWN_OPTIONS.has(name));
+    const entries = Object.entries(options).filter(([name]) => SPAWN_OPTION.test(name));
     this.#spawns.ask(Object.fromEntries(entries));
     return this.#spawns.result();
   }
@@ -120,9 +139,3 @@ export class DoorThread implements Detour {
     await Promise.all([this.#doors.close(), this.#spawns?.close()]);
   }
 }
-
-const SPAWN_OPTIONS = new Set(
-  "file args cwd envPairs uid gid detached windowsHide windowsVerbatimArguments timeout maxBuffer killSignal stdio".split(
-    " ",
-  ),
-);

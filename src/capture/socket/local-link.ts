@@ -3,7 +3,7 @@ import type { HttpRequest } from "../../interaction/types.ts";
 import type { Answer } from "../fetch/answer.ts";
 import { OfferDesk } from "../fetch/offer-desk.ts";
 import type { ClientWire, DoorWire, Invitation, Link, SyncSpawn, Variables } from "../node/link.ts";
-import { clearInterval, setImmediate, setInterval } from "../node/platform.ts";
+import { clearInterval, nextTurn, setImmediate, setInterval } from "../node/platform.ts";
 import { runIn, type Scope } from "../node/scope.ts";
 import type { Destination } from "../server/types.ts";
 import { doorEnd } from "./door-end.ts";
@@ -11,6 +11,9 @@ import { DoorThread } from "./door-thread.ts";
 import { LazyServer } from "./lazy-server.ts";
 
 const FOREVER_MS = 2 ** 30;
+
+/** A call that was made and never awaited takes a few turns of the event loop to reach the tape. It must not go live. */
+const TURNS_TO_ARRIVE = 6;
 
 /** A tape on this thread. Connections to it stay in memory. */
 export class LocalLink implements Link {
@@ -33,6 +36,8 @@ export class LocalLink implements Link {
   }
 
   passes(host: string, port: number): boolean {
+    // A child may have said that it is listening.
+    this.#thread?.catchUp();
     return this.#desk.tape.passes(host, port);
   }
 
@@ -41,6 +46,7 @@ export class LocalLink implements Link {
   }
 
   offer(request: HttpRequest): Answer | undefined {
+    this.#thread?.catchUp();
     return this.#desk.offer(request);
   }
 
@@ -87,9 +93,10 @@ export class LocalLink implements Link {
 
   /** Settles every open ticket, and leaves no socket of this tape in any pool. */
   async close(): Promise<void> {
+    for (let turn = 0; turn < TURNS_TO_ARRIVE; turn++) await nextTurn();
     await runIn(this.#outside, () => Promise.all([this.#server.close(), this.#thread?.close()]));
     if (this.#clients.size === 0) return;
     for (const client of this.#clients) client.close();
-    await new Promise((resolve) => setImmediate(resolve));
+    await nextTurn();
   }
 }

@@ -18,6 +18,9 @@ export interface TapeCall {
   readonly args: readonly unknown[];
 }
 
+/** The door thread does not wait for these. The main thread may be waiting itself, for a worker that spawns a child. */
+export const needsNoAnswer = (method: TapeCall["method"]): boolean => method === "tell" || method === "settle";
+
 export function newBell(): Int32Array {
   return new Int32Array(new SharedArrayBuffer(4));
 }
@@ -56,6 +59,7 @@ export function tapeThrough({ port, policy, mainBell, doorBell }: TapeChannel): 
     (method: TapeCall["method"]) =>
     (...args: unknown[]) => {
       post(port, mainBell, { kind: "call", method, args } satisfies TapeCall);
+      if (needsNoAnswer(method)) return undefined;
       return withBuffers(sleepUntil(doorBell, () => receiveMessageOnPort(port))?.message);
     };
   return {
