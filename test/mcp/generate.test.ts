@@ -74,9 +74,9 @@ describe("offtape generate", () => {
     expect(read(cwd, "weather.suite.yaml")).toBe(suite);
   });
 
-  test("leaves out a default that is a secret", async () => {
+  test("leaves out an example that is a secret", async () => {
     const key = `k${Date.now()}x9Qz7`;
-    const tools = [{ name: "sign_in", inputSchema: object({ as: { type: "string", default: key } }) }];
+    const tools = [{ name: "sign_in", inputSchema: object({ as: { type: "string", examples: [key] } }) }];
     const cwd = scratch({ "mock.json": { tools } });
 
     await offtape(["generate", "--out", "suite.json", ...mockServer], { cwd, env: { SERVICE_API_KEY: key } });
@@ -121,8 +121,9 @@ describe("generated inputs", () => {
     [{ type: "string", format: "uri" }, "https://example.test/"],
     [{ type: "string", format: "date-time" }, "2026-01-15T12:00:00Z"],
     [{ type: "string", pattern: "^[a-f]{4}-\\d{2}$" }, expect.any(String)],
-    [{ type: "string", default: 7 }, "example"],
-    [{ type: "string", default: "{{saved.id}}" }, expect.any(String)],
+    [{ type: "string", default: "from the server's .env" }, "example"],
+    [{ type: "integer", default: 25, examples: ["many"] }, 25],
+    [{ type: "string", examples: ["{{saved.id}}"] }, expect.any(String)],
     [{ type: "integer", minimum: -9007199254740991, maximum: 9007199254740991 }, 1],
     [{ type: "integer", exclusiveMinimum: 10 }, 11],
     [{ type: "integer", minimum: 7, multipleOf: 5 }, 10],
@@ -157,7 +158,8 @@ describe("generated inputs", () => {
 
   test.each([
     { type: "string", minLength: 5, maxLength: 2 },
-    { type: "array", minItems: 1e9 },
+    { type: "array", minItems: 5000, items: { type: "array", minItems: 5000 } },
+    { type: "string", pattern: "^a{1000000000}$" },
     { type: "string", pattern: "(" },
     { $ref: "https://schemas.test/elsewhere.json" },
     { $ref: "#" },

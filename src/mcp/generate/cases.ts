@@ -21,7 +21,7 @@ export function casesFor(tools: readonly Tool[], mask: (text: string) => string)
     operation: { type: "listTools" },
     assertions: tools.map(({ name }) => ({ type: "toolExists", tool: name })),
   };
-  // A schema's default can be a key from the server's environment, or look like a reference to a saved value.
+  // A schema's example can be a real key, or look like a reference to a saved value.
   const isUsable = (input: JsonObject): boolean =>
     JSON.stringify(mapStrings(input, mask)) === JSON.stringify(input) && namesUsedIn(input).length === 0;
   const parts = tools.map((tool) => casesForTool(tool, isUsable));

@@ -62,14 +62,20 @@ function sample(schema: JsonObject, seed: number, isPlain: boolean): unknown {
   return JSON.parse(JSON.stringify(value));
 }
 
-function forSampler(schema: unknown, isPlain: boolean): unknown {
+/** The fewest items, fields or characters that this one level of a schema asks for. */
+function leastSizeOf({ minItems, minContains, minProperties, minLength, pattern }: JsonObject): number {
+  const repeats = String(pattern).match(/(?<=\{)\d+/g) ?? [];
+  return Math.max(1, ...[minItems, minContains, minProperties, minLength, ...repeats].map((size) => Number(size) || 0));
+}
+
+/** `copies` is how many times the levels above repeat this one. */
+function forSampler(schema: unknown, isPlain: boolean, copies = 1): unknown {
   if (!isObject(schema)) return schema;
-  for (const keyword of ["minItems", "minLength", "minProperties", "minContains"]) {
-    if (Number(schema[keyword]) > LARGEST_SIZE) throw new Error(`Its ${keyword} is over ${LARGEST_SIZE}.`);
-  }
+  const size = copies * leastSizeOf(schema);
+  if (size > LARGEST_SIZE) throw new Error(`Its schema asks for over ${LARGEST_SIZE} items or characters.`);
   const plain = isPlain ? plainValueOf(schema) : undefined;
   const needsVariety = schema.uniqueItems === true && Number(schema.minItems) > 1;
-  const copy = { ...mapSubschemas(schema, (inner) => forSampler(inner, isPlain && !needsVariety)) };
+  const copy = { ...mapSubschemas(schema, (inner) => forSampler(inner, isPlain && !needsVariety, size)) };
   if (plain !== undefined) copy.const = plain;
   // The sampler knows tuples only in the spelling of draft 2020-12.
   if (Array.isArray(copy.items)) return { ...copy, prefixItems: copy.items, items: copy.additionalItems };
@@ -94,7 +100,8 @@ function plainValueOf(schema: JsonObject): unknown {
   const candidates = [
     ...(Array.isArray(examples) ? examples : []),
     example,
-    schema.default,
+    // A default that holds text can be a key from the server's own configuration.
+    typeof schema.default === "number" || typeof schema.default === "boolean" ? schema.default : undefined,
     ...(Array.isArray(schema.enum) ? schema.enum : []),
     ...types.flatMap((type) => byType[type] ?? []),
     ...[schema.anyOf, schema.oneOf].flat().filter(isObject).map(plainValueOf),
