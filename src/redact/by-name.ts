@@ -1,8 +1,8 @@
 // Reads around each secret name, whatever the text claims to be. That finds the same things in JSON, in an event
 // stream, in JSON that is cut short and in a log line, at any depth, and never looks at the rest.
 import { jsonString, walkJson } from "../interaction/json.ts";
+import { PART_END } from "./decode.ts";
 import { BACKSLASHES, ENTITIES, PERCENTS, unescaped } from "./escapes.ts";
-import { PART_END } from "./layers.ts";
 import { hasLetterAndDigit, isBlank, isCardNumber, looksRandom } from "./looks.ts";
 import { describesSecret, type Names, type Secrecy } from "./names.ts";
 import { byteClass, matchAt, type Span, trimmed } from "./span.ts";

@@ -40,14 +40,14 @@ export class KnownValues {
 
   #seek(value: string, rule: string): void {
     // A form writes a space as a plus, and a header is Latin-1.
-    const spellings = [value, value.replaceAll("+", " "), value.replaceAll(" ", "+")];
+    const spellings = /[+ ]/.test(value) ? [value, value.replaceAll("+", " "), value.replaceAll(" ", "+")] : [value];
     if (/[\x80-\xff]/.test(value)) spellings.push(byteString(value), bytesOf(fromByteString(value)).toString("latin1"));
     for (const text of spellings) if (text.length >= SHORTEST_SOUGHT) this.#needles.add(text, { value, rule });
     for (const offset of [0, 1, 2]) {
       const encoded = btoa("\0".repeat(offset) + value);
       const own = encoded.slice(firstOwn(offset), Math.floor(((offset + value.length) * 4) / 3));
       this.#needles.add(own, { value, rule, offset });
-      this.#needles.add(own.replaceAll("+", "-").replaceAll("/", "_"), { value, rule, offset });
+      if (/[+/]/.test(own)) this.#needles.add(own.replaceAll("+", "-").replaceAll("/", "_"), { value, rule, offset });
     }
   }
 

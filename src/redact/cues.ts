@@ -12,14 +12,10 @@ const SHAPE_START = 2;
 const SEPARATOR = 27;
 
 /** Five bits for each byte, whatever its case, so that three bytes index a table that stays in the CPU's cache. */
-const FOLDED = new Uint8Array(256).map((_, byte) => {
-  const character = String.fromCharCode(byte);
-  if (/[A-Za-z]/.test(character)) return byte & 31;
-  return [/[-_.[ ]/, /\d/, /:/, /\//, /[\x80-\xff]/].reduce(
-    (code, kind, i) => (kind.test(character) ? SEPARATOR + i : code),
-    0,
-  );
-});
+const FOLDED = new Uint8Array(256).fill(31, 0x80);
+for (const [code, group] of [..."abcdefghijklmnopqrstuvwxyz", "-_.[ ", "0123456789", ":", "/"].entries()) {
+  for (const character of group + group.toUpperCase()) FOLDED[character.charCodeAt(0)] = code + 1;
+}
 const FOLLOWS_NAME = byteClass(/["'=:>[\]% \t]/);
 
 const fold = (text: string, at: number): number => FOLDED[text.charCodeAt(at)] as number;

@@ -1,6 +1,6 @@
 // A language model streams its answer a few characters an event, so a secret in it is whole in none of them.
 import { endOfString } from "../interaction/json.ts";
-import type { Range, Span } from "./span.ts";
+import { lastUpTo, type Range, type Span } from "./span.ts";
 
 const STREAM_START = /^\s{0,8}(?:(?:data|event|id|retry)?:|\{"model")/;
 const STREAMS_DELTAS = /"delta"|"candidates"|"done": ?false/;
@@ -41,12 +41,7 @@ export function joinDeltas(text: string): Joined | undefined {
 
 /** The parts of a span of the joined text, in the stream. The first gets the placeholder and the rest are emptied. */
 export function splitAmong(deltas: readonly Delta[], span: Span): Span[] {
-  let [first, after] = [0, deltas.length];
-  while (after - first > 1) {
-    const middle = (first + after) >> 1;
-    if ((deltas[middle] as Delta).at <= span.start) first = middle;
-    else after = middle;
-  }
+  const first = lastUpTo(deltas.length, (index) => (deltas[index] as Delta).at, span.start);
   const parts: Span[] = [];
   for (let index = first, delta = deltas[index]; delta && delta.at < span.end; delta = deltas[++index]) {
     const shift = delta.start - delta.at;

@@ -8,6 +8,8 @@ export interface Escaping {
   readonly starts: Uint8Array;
   /** The bytes that cannot be inside the escaped text, and so mark where it begins and ends. */
   readonly stops: Uint8Array;
+  /** What each byte means after `lead`, or 0: a short cut for `read`. */
+  readonly pairs: Uint8Array;
   /** The escape at this offset, if there is one: its length, and the byte string that it stands for. */
   read(text: string, at: number): Escape | undefined;
   /** Escapes the quotation marks that a placeholder brings along. */
@@ -19,19 +21,20 @@ type Escape = readonly [length: number, meaning: string];
 const character = (code: number): string =>
   code < 0x80 ? String.fromCharCode(code) : byteString(String.fromCodePoint(Math.min(code, 0x10ffff)));
 
-const SHORT_ESCAPES: readonly (Escape | undefined)[] = Array.from({ length: 128 }, (_, code) => {
-  const meaning = '"\\/\b\f\n\r\t'['"\\/bfnrt'.indexOf(String.fromCharCode(code))];
-  return meaning === undefined ? undefined : [2, meaning];
-});
+const NO_PAIRS = new Uint8Array(256);
+const JSON_PAIRS = new Uint8Array(256);
+for (const [index, letter] of Buffer.from('"\\/bfnrt').entries())
+  JSON_PAIRS[letter] = '"\\/\b\f\n\r\t'.charCodeAt(index);
 const UNICODE_ESCAPE = /\\u(?:(d[89ab][\da-f]{2})\\u(d[c-f][\da-f]{2})|([\da-f]{4}))/iy;
 
 export const BACKSLASHES: Escaping = {
   lead: "\\",
   starts: byteClass(/\\/),
   stops: byteClass(/["\n\0]/),
+  pairs: JSON_PAIRS,
   read(text, at) {
-    const short = SHORT_ESCAPES[text.charCodeAt(at + 1)];
-    if (short) return short;
+    const paired = JSON_PAIRS[text.charCodeAt(at + 1)];
+    if (paired) return [2, String.fromCharCode(paired)];
     const [, high, low, single] = matchAt(UNICODE_ESCAPE, text, at) ?? [];
     if (single) return [6, character(Number.parseInt(single, 16))];
     if (!high || !low) return undefined;
@@ -47,6 +50,7 @@ export const ENTITIES: Escaping = {
   lead: "&",
   starts: byteClass(/&/),
   stops: byteClass(/["<>\n\0]/),
+  pairs: NO_PAIRS,
   read(text, at) {
     const [whole, name = "", code] = matchAt(ENTITY, text, at) ?? [];
     return whole ? [whole.length, NAMED_ENTITIES[name] ?? character(Number(`0${code}`))] : undefined;
@@ -61,6 +65,7 @@ export const PERCENTS: Escaping = {
   lead: "%",
   starts: byteClass(/[%+]/),
   stops: byteClass(/["<>& \t\r\n\0]/),
+  pairs: NO_PAIRS,
   read(text, at) {
     if (text[at] === "+") return [1, " "];
     const [high, low] = [hexDigit(text.charCodeAt(at + 1)), hexDigit(text.charCodeAt(at + 2))];
@@ -76,6 +81,7 @@ export const LINE_BREAKS: Escaping = {
   lead: "\n",
   starts: byteClass(/[\r\n]/),
   stops: byteClass(/[^A-Za-z\d+/=\r]/),
+  pairs: NO_PAIRS,
   read(text, at) {
     const found = matchAt(LINE_BREAK, text, at);
     return found ? [found[0].length, ""] : undefined;

@@ -1,7 +1,7 @@
 /** The search looks at every fourth offset, so each needle is filed under four windows in a row. */
 const STRIDE = 4;
 const MOST_ANCHORS_TRIED = 32;
-const BITS_A_WINDOW = 64;
+const BITS_A_WINDOW = 128;
 const LONG_COMPARISON = 128;
 
 interface Filed<T> {
@@ -67,7 +67,7 @@ class WindowIndex<T> {
     const anchor = this.#anchorOf(text);
     for (let windowEnd = anchor; windowEnd > anchor - STRIDE; windowEnd--) {
       const hash = this.#hashBefore(text, windowEnd);
-      const next = this.#byHash.get(hash);
+      const next = this.#filedUnder(hash);
       this.#byHash.set(hash, { text, windowEnd, meaning, next, count: (next?.count ?? 0) + 1 });
       this.#mark(hash);
     }
@@ -111,6 +111,11 @@ class WindowIndex<T> {
     return 0;
   }
 
+  #filedUnder(hash: number): Filed<T> | undefined {
+    const bit = hash >>> this.#shift();
+    return (this.#filter[bit >>> 5] as number) & (1 << bit) ? this.#byHash.get(hash) : undefined;
+  }
+
   #shift(): number {
     return Math.clz32(this.#filter.length) - 6;
   }
@@ -130,7 +135,7 @@ class WindowIndex<T> {
     for (let end = text.length; end >= this.reach && best.cost > 0; end -= step) {
       let cost = 0;
       for (let windowEnd = end; windowEnd > end - STRIDE; windowEnd--) {
-        cost += this.#byHash.get(this.#hashBefore(text, windowEnd))?.count ?? 0;
+        cost += this.#filedUnder(this.#hashBefore(text, windowEnd))?.count ?? 0;
       }
       if (cost < best.cost) best = { end, cost };
     }

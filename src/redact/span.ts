@@ -69,13 +69,28 @@ export function editText(text: string, edits: readonly Edit[]): string {
   return edits.length === 0 ? text : applyEdits(Buffer.from(text), edits).toString();
 }
 
+/** The last of `count` rising offsets that is not past `limit`, by its index. */
+export function lastUpTo(count: number, offsetAt: (index: number) => number, limit: number): number {
+  let [last, past] = [0, count];
+  while (past - last > 1) {
+    const middle = (last + past) >> 1;
+    if (offsetAt(middle) <= limit) last = middle;
+    else past = middle;
+  }
+  return last;
+}
+
 /** Matches a sticky pattern at one offset. */
 export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at;
   return pattern.exec(text);
 }
 
+const EVERY_BYTE = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte)).toString("latin1");
+
 /** A table with a 1 for each byte that `pattern` matches. */
 export function byteClass(pattern: RegExp): Uint8Array {
-  return new Uint8Array(256).map((_, byte) => Number(pattern.test(String.fromCharCode(byte))));
+  const table = new Uint8Array(256);
+  for (const character of EVERY_BYTE.match(new RegExp(pattern, "g")) ?? []) table[character.charCodeAt(0)] = 1;
+  return table;
 }
