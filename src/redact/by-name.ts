@@ -191,7 +191,7 @@ class NameReader {
     const isData = this.#text.startsWith(CDATA, at);
     const start = isData ? at + CDATA.length : at;
     const end = this.#next(isData ? "]]>" : "<", start);
-    if (end >= this.#endOfPart(start) || !(isData || this.#text.startsWith("</", end))) return;
+    if (end >= this.#endOfPart(start) || !(isData || this.#text.startsWith(`</${this.#name}`, end))) return;
     const written = isData ? this.#text.slice(start, end) : trimmed(this.#text.slice(start, end));
     // The two tags may be in different strings of a JSON document.
     const leavesString = /(?<!\\)"\s*[,:\]}]/.test(written) && !/^[[{]\s*"/.test(written);

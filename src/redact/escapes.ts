@@ -49,7 +49,7 @@ const ENTITY = /&(?:(amp|lt|gt|quot|apos)|#(\d{1,7}|x[\da-fA-F]{1,6}));/y;
 export const ENTITIES: Escaping = {
   lead: "&",
   starts: byteClass(/&/),
-  stops: byteClass(/["<>\n\0]/),
+  stops: byteClass(/["\n\0]/),
   pairs: NO_PAIRS,
   read(text, at) {
     const [whole, name = "", code] = matchAt(ENTITY, text, at) ?? [];

@@ -1,23 +1,19 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { withCassette } from "offtape";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { origin } from "../support/origin.ts";
-import { scratch } from "../support/run.ts";
+import { API, taped } from "../support/api.ts";
 import { jwtOf, random } from "./support.ts";
 
 beforeEach(() => void vi.stubEnv("OFFTAPE_MODE", ""));
 afterEach(() => void vi.unstubAllEnvs());
 
 const [KEY, TOKEN] = [random("key"), random("token")];
-const get = async (path, options) => (await fetch(new URL(path, "http://api.test"), options)).text();
+const get = async (path, options) => (await fetch(new URL(path, API), options)).text();
 
 /** Records `program` against `handle`, and gives the cassette's text and a way to replay it. */
 async function recorded(handle, program) {
-  const server = await origin(handle);
-  const path = join(scratch(), "tape.json");
-  const live = await withCassette(path, { mode: "record", upstream: `http://api.test=${server.url}` }, program);
-  return { live, text: readFileSync(path, "utf8"), replay: (other = program) => withCassette(path, other) };
+  const tape = await taped(handle);
+  await tape.record(program);
+  return { text: readFileSync(tape.path, "utf8"), replay: (other = program) => tape.open("replay", other) };
 }
 
 test("an OAuth exchange and the call after it replay with a dummy, and the token still decodes", async () => {
@@ -42,7 +38,7 @@ test("two users' tokens and cookies stay apart, in whatever order they are used"
   const program = (order) => async () => {
     const headers = {};
     for (const user of ["ann", "bob"]) {
-      const response = await fetch(`http://api.test/login?user=${user}`);
+      const response = await fetch(`${API}/login?user=${user}`);
       headers[user] = [
         { "x-token": (await response.json()).token },
         { cookie: response.headers.getSetCookie()[0].split(";")[0] },
@@ -65,7 +61,7 @@ test("two users' tokens and cookies stay apart, in whatever order they are used"
 });
 
 test("a presigned URL in a JSON string loses its signature and can still be followed", async () => {
-  const link = `http://api.test/files/a.txt?X-Amz-Expires=60\\u0026X-Amz-Signature=${TOKEN}\\u0026sig=${KEY}%3D`;
+  const link = `${API}/files/a.txt?X-Amz-Expires=60\\u0026X-Amz-Signature=${TOKEN}\\u0026sig=${KEY}%3D`;
   const tape = await recorded(
     ({ url }, response) => void response.end(url === "/link" ? `{"url":"${link}"}` : "the file"),
     async () => get(JSON.parse(await get("/link")).url),
@@ -92,7 +88,7 @@ test("a plain password wipes no other text, so another prompt is still a miss", 
 });
 
 test("a webhook from the environment replays with the variable unset", async () => {
-  vi.stubEnv("CHAT_WEBHOOK_URL", `http://api.test/services/T000/${KEY}`);
+  vi.stubEnv("CHAT_WEBHOOK_URL", `${API}/services/T000/${KEY}`);
   const tape = await recorded(
     () => ({ ok: 1 }),
     () => get(process.env.CHAT_WEBHOOK_URL, { method: "POST", body: "hi" }),

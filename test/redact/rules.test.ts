@@ -61,6 +61,7 @@ describe("by name", () => {
     '{"pageToken":"a","nextPageToken":"b","NextToken":"c","syncToken":"d","continuationToken":"e","progressToken":"f"}',
     '{"properties":{"password":{"type":["string","null"],"description":"Yours","minLength":8},"token":{"anyOf":[{"$ref":"#/a"}]}},"required":["password","token"]}',
     '{"dependencies":{"cookie":"^1.0.2"},"paths":{"/oauth/token":{"post":{"tags":["auth"]}}}}',
+    "<p>Put &lt;token&gt; here</p><p>or <secret> there</p>",
     '{"content":[{"token":"Hello","logprob":-0.1}]}',
     '{"token":"https://auth.test/oauth/token","arn":"arn:aws:secretsmanager:eu-west-1:1:secret:prod/db-a1B2c3"}',
     '{"a":"Enter your password:","b":"/x?token=","c":["<token>","</token>"],"type":"token","value":"v"}',
