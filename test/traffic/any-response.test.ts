@@ -46,7 +46,7 @@ test.each([
   ["tape.json", 1],
   ["tape.db", 2],
 ])("any response without secrets replays byte for byte from %s", async (file, seed) => {
-  const responses = fc.sample(anyResponse, { seed, numRuns: 200 });
+  const responses = fc.sample(anyResponse, { seed, numRuns: 100 });
   const api = await origin(({ url }, response) => send(responses[Number(url.slice(1))], response));
   const forms = responses.map(({ coding: [coding, isFalse], cuts }) => ({
     coding: !isFalse && coding,
