@@ -16,8 +16,9 @@ function handler() {
   const callsOn = new WeakMap();
   const routes = {
     chunks(response) {
-      for (const piece of ["one", "two", "three"]) response.write(piece);
-      response.end();
+      // As bytes, so that the three arrive together and no version of Node joins them.
+      const head = "HTTP/1.1 200 OK\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n\r\n";
+      response.socket.end(`${head}3\r\none\r\n3\r\ntwo\r\n5\r\nthree\r\n0\r\n\r\n`);
     },
     async "in-step"(response) {
       response.writeHead(200, EVENTS).flushHeaders();

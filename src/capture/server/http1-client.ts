@@ -66,7 +66,11 @@ export class Http1Client implements Client {
   }
 
   write(bytes: Buffer): void {
-    if (bytes.length > 0 && !this.#hasFailed) this.#response.write(bytes);
+    const response = this.#response;
+    if (bytes.length === 0 || this.#hasFailed) return;
+    response.write(bytes);
+    // Node 26 would join the writes of one tick into one chunk.
+    if (response.chunkedEncoding && response.writableCorked) response.uncork();
   }
 
   end(trailers?: readonly Header[]): void {
