@@ -1,10 +1,11 @@
 // `npm run bench` runs every section, and `npm run bench -- NAME...` only those. ROUNDS sets the runs for a median.
 import { cpus } from "node:os";
 import { child, recording, replaying, scale } from "./peers.mjs";
+import { proxy } from "./proxy.mjs";
 import { runner } from "./runner.mjs";
 import { startUp } from "./start-up.mjs";
 
-const SECTIONS = { replay: replaying, record: recording, child, scale, "start-up": startUp, runner };
+const SECTIONS = { replay: replaying, record: recording, child, scale, "start-up": startUp, runner, proxy };
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SECTIONS);
 const unknown = wanted.find((name) => !(name in SECTIONS));
