@@ -34,7 +34,10 @@ async function throughMitmproxy(har, command) {
   try {
     const address = await new Promise((resolve, reject) => {
       server.on("exit", () => reject(new Error("mitmdump ended before it listened.")));
-      createInterface(server.stdout).on("line", (line) => /listening at/.test(line) && resolve(/127[\d.:]+\d/.exec(line)[0]));
+      createInterface(server.stdout).on(
+        "line",
+        (line) => /listening at/.test(line) && resolve(/127[\d.:]+\d/.exec(line)[0]),
+      );
     });
     const ca = join(confdir, "mitmproxy-ca-cert.pem");
     const trust = { SSL_CERT_FILE: ca, REQUESTS_CA_BUNDLE: ca, CURL_CA_BUNDLE: ca };
@@ -49,7 +52,17 @@ async function compare({ title, client, workload, calls }, index) {
   const url = `https://api.test/${workload}/items/`;
   const command = [python, join(import.meta.dirname, "proxy-client.py"), client, url, `${calls}`];
   const [file, har] = ["db", "har"].map((extension) => join(folder, `proxy-${index}.${extension}`));
-  await node(cli, "record", file, "--show-paths", "*", "--upstream", `https://api.test=${origin.url}`, "--", ...command);
+  await node(
+    cli,
+    "record",
+    file,
+    "--show-paths",
+    "*",
+    "--upstream",
+    `https://api.test=${origin.url}`,
+    "--",
+    ...command,
+  );
   await node(cli, "convert", file, har);
 
   const expected = createHash("sha256");

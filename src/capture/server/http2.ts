@@ -1,4 +1,5 @@
 import { constants, type IncomingHttpHeaders, performServerHandshake, type ServerHttp2Stream } from "node:http2";
+import { headerValue } from "../../interaction/headers.ts";
 import type { Header, InterimResponse, NetworkError } from "../../interaction/types.ts";
 import { answer, passes } from "./answer.ts";
 import { type Call, type Client, type Connection, type Head, headersFrom } from "./call.ts";
@@ -67,6 +68,8 @@ class Http2Client implements Client {
   readonly #stream: ServerHttp2Stream;
   #written: Promise<unknown> = Promise.resolve();
   #isOver = false;
+  /** The bytes of the body that are still to come, if the last of them is to end the stream. */
+  #remaining: number | undefined;
 
   constructor(connection: Connection, stream: ServerHttp2Stream) {
     this.#connection = connection;
@@ -84,14 +87,21 @@ class Http2Client implements Client {
 
   head({ status, headers }: Head, isAll = false): void {
     if (!this.#isOpen || this.#stream.headersSent) return;
+    // curl 7 resets a stream whose whole body came without its end, and Node hangs up after a thousand resets.
+    if (this.#connection.arrival.gateway && !isGrpc(headers) && !headerValue(headers, "trailer")) {
+      this.#remaining = Number(headerValue(headers, "content-length")) || undefined;
+    }
     // Waiting for trailers also keeps Node from ending the body properly just before a reset.
-    const options = { endStream: isAll, waitForTrailers: !isAll, sendDate: false };
+    const options = { endStream: isAll, waitForTrailers: !isAll && !this.#remaining, sendDate: false };
     withHttp2Headers(headers, (fields) => this.#stream.respond({ ":status": status, ...fields }, options));
   }
 
   write(bytes: Buffer): void {
     if (bytes.length === 0 || !this.#isOpen || this.#stream.writableEnded) return;
     this.#written = new Promise((resolve) => this.#stream.write(bytes, resolve));
+    if (this.#remaining === undefined) return;
+    this.#remaining -= bytes.length;
+    if (this.#remaining <= 0) this.#stream.end();
   }
 
   end(trailers: readonly Header[] = []): void {
