@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { createServer } from "node:net";
@@ -6,10 +5,9 @@ import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
 import { listen, origin } from "../support/origin.ts";
 import { cli, run, start } from "../support/run.ts";
-import { fixture, need, stage, unavailable } from "./runtimes.ts";
+import { fixture, need, needNamespaces, stage } from "./runtimes.ts";
 
-const canIsolate = spawnSync("unshare", ["--user", "--map-root-user", "--net", "true"]).status === 0;
-beforeEach((context) => canIsolate || unavailable(context, "this system allows no network namespaces"));
+beforeEach(needNamespaces);
 
 const echoPath = ({ url }) => ({ path: url });
 const files = { "empty.json": { version: 1, interactions: [] } };

@@ -1,13 +1,14 @@
+import { execFileSync, spawn } from "node:child_process";
 import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { createJsonSessionStore, startExternalCoordinator } from "offtape";
+import { createJsonSessionStore, startExternalCoordinator, withCassette } from "offtape";
 import { expect, test } from "vitest";
 import { createAuthority } from "../../src/capture/proxy/certificates.ts";
 import { userProxy } from "../../src/capture/proxy/user-proxy.ts";
 import { origin } from "../support/origin.ts";
-import { cli, run, scratch, start } from "../support/run.ts";
+import { cli, root, run, scratch, start } from "../support/run.ts";
 import { corporateProxy, need, quiet, stage } from "./runtimes.ts";
 
 const echoPath = ({ url }) => ({ path: url });
@@ -152,5 +153,41 @@ test.runIf(process.platform === "linux")(
       expect(await wrap(mode, ["sh", "-c", script])).toMatchObject({ status: 0, stdout: 'mine\n{"path":"/"}' });
     }
     expect(interactionsIn(folder)).toHaveLength(1);
+  },
+);
+
+test("a Node client that follows the proxy variables keeps its own authority, for an allowed host too", async () => {
+  const program = `
+    const httpsAgent = new https.Agent({ ca: fs.readFileSync("ca.pem") });
+    for (const url of process.argv.slice(1)) console.log((await require("axios").get(url, { httpsAgent })).data.path);`;
+  const { api, folder, standIn, wrap } = await stage(echoPath);
+  const command = [
+    process.execPath,
+    "-e",
+    `(async () => {${program}})()`,
+    "https://api.test/taped",
+    `${api.url}/allowed`,
+  ];
+  const flags = [...standIn, "--allow-host", `localhost:${api.port}`];
+  const env = { NODE_PATH: join(root, "node_modules"), SSL_CERT_FILE: undefined };
+  expect(await wrap("record", command, { flags, env })).toMatchObject({ status: 0, stdout: "/taped\n/allowed\n" });
+  expect(interactionsIn(folder)).toHaveLength(1);
+});
+
+test.runIf(process.platform === "linux")(
+  "a cassette covers children in any language, and knows their servers",
+  async (context) => {
+    const [curl, python] = [need(context, "curl"), need(context, "python-3.14")];
+    const interactions = [
+      { request: { method: "GET", url: "https://api.test/a" }, response: { status: 200, text: "taped" } },
+    ];
+    const folder = scratch({ "tape.json": { version: 1, interactions }, "page.txt": "mine" });
+    await withCassette(join(folder, "tape.json"), async () => {
+      expect(execFileSync(curl, ["-s", "https://api.test/a"], { env: {}, encoding: "utf8" })).toBe("taped");
+      const server = spawn(python, ["-I", "-u", "-m", "http.server", "-b", "127.0.0.1", "0"], { cwd: folder });
+      context.onTestFinished(() => void server.kill());
+      const [port] = /(?<=port )\d+/.exec(await once(server.stdout, "data"));
+      expect(await (await fetch(`http://127.0.0.1:${port}/page.txt`)).text()).toBe("mine");
+    });
   },
 );

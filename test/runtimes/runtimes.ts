@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { createSecureServer } from "node:http2";
@@ -24,7 +25,7 @@ export const RUNTIMES = {
 export const fixture = (name) => join(import.meta.dirname, "fixtures", name);
 
 /** Skips the test, saying why. Where every runtime is meant to be, as in CI, it fails instead. */
-export function unavailable({ skip, task }, why) {
+function unavailable({ skip, task }, why) {
   if (process.env.REQUIRE_RUNTIMES) throw new Error(why);
   process.stderr.write(`Skipped "${task.name}": ${why}\n`);
   skip(why);
@@ -34,6 +35,11 @@ export function unavailable({ skip, task }, why) {
 export function need(context, name) {
   if (!existsSync(RUNTIMES[name])) unavailable(context, `${name} is missing; .ci/install-runtimes installs it`);
   return RUNTIMES[name];
+}
+
+export function needNamespaces(context) {
+  const { status } = spawnSync("unshare", ["--map-root-user", "--net", "true"]);
+  if (status !== 0) unavailable(context, "this system allows no network namespaces");
 }
 
 /** As on a machine with no authorities of its own, and with no tool checking for updates. */

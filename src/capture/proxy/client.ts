@@ -1,6 +1,7 @@
 import type { Socket } from "node:net";
 import { isIP } from "node:net";
 import type { Duplex } from "node:stream";
+import type { TLSSocket } from "node:tls";
 import type { Tape } from "../../engine/tape.ts";
 import { codeOf } from "../../errors.ts";
 import { headerValue } from "../../interaction/headers.ts";
@@ -63,10 +64,13 @@ export function routeFor(run: ProxyRun, target: Destination, isTunnel: boolean, 
 export class ProxyClient implements Gateway {
   readonly #run: ProxyRun;
   readonly #socket: Socket;
-  #secure: Duplex | undefined;
+  #secure: TLSSocket | undefined;
+  /** The origin whose certificate the client was shown. */
+  #shownTo: string | undefined;
   /** Some clients show the credential only with a connection's first request. */
   #isKnown = false;
   #isCurl = false;
+  #hasAsked = false;
   #host: string | undefined;
   readonly #wishes: Wishes = {};
   #commandLines: string | undefined;
@@ -86,23 +90,32 @@ export class ProxyClient implements Gateway {
 
   /** Takes `trust` as this client's, if its handshake with `host` is still to come. */
   expect(host: string | null, trust: ClientTrust): void {
-    if (!this.#secure && (host === null || host.toLowerCase() === this.#host)) this.#wishes.trust = trust;
+    if (!this.#shownTo && (host === null || host.toLowerCase() === this.#host)) this.#wishes.trust = trust;
   }
 
   async terminate(tunnel: Duplex, destination: Destination): Promise<Duplex> {
-    const report = (): void =>
-      this.#run.tape.tell({ kind: "refused", method: "CONNECT", url: originOf(destination), reason: DISTRUST });
-    this.#secure = tunnel;
-    const secure = await this.#run.terminator.accept(tunnel, destination.host).catch((error: unknown) => {
+    this.#shownTo = originOf(destination);
+    try {
+      this.#secure = await this.#run.terminator.accept(tunnel, destination.host);
+      this.#wishes.servername = this.#secure.servername;
+      return this.#secure;
+    } catch (error) {
       // A client that only leaves may have been cancelled. One that objects sends an alert.
-      if (codeOf(error)?.startsWith("ERR_SSL_")) report();
+      if (codeOf(error)?.startsWith("ERR_SSL_")) this.#reportDistrust();
       throw error;
-    });
-    // curl 8 judges a certificate after the handshake. Unlike other clients, it opens no connections to spare.
-    if (this.#isCurl) secure.once("close", () => secure.bytesRead === 0 && report());
-    this.#wishes.servername = secure.servername;
-    this.#secure = secure;
-    return secure;
+    }
+  }
+
+  /** For when the connection or the run has ended. */
+  conclude(): void {
+    // curl 8 rejects a certificate without an alert. Unlike other clients, it opens no connections to spare.
+    if (this.#isCurl && !this.#hasAsked) this.#reportDistrust();
+  }
+
+  #reportDistrust(): void {
+    const url = this.#shownTo;
+    if (url) this.#run.tape.tell({ kind: "refused", method: "CONNECT", url, reason: DISTRUST });
+    this.#shownTo = undefined;
   }
 
   /** A socket can only be reset or closed, whatever the error was. A reset might overtake what was written. */
@@ -114,6 +127,7 @@ export class ProxyClient implements Gateway {
   }
 
   letsThrough(request: Pick<HttpRequest, "method" | "headers">, host: string): boolean {
+    this.#hasAsked = true;
     if (!isLauncherDownload(request, () => this.#lineage())) return false;
     this.#run.tape.tell({ kind: "launcher", host });
     return true;

@@ -7,13 +7,16 @@ const LOOK_INTERVAL_MS = 200;
 
 /**
  * `tape`, also letting through calls to the program's servers in runtimes that cannot say that they listen.
- * `marker` is in the environment of wrapped processes alone, and `networkOf` is a process in their network.
+ * The marker is in the environment of wrapped processes alone, once there are any. `networkOf` is a process in their
+ * network.
  */
-export function findingOwnServers(tape: Tape, marker: string, networkOf: number): Tape {
+export function findingOwnServers(tape: Tape, markerOf: () => string | undefined, networkOf: number): Tape {
   const lookedAt = new Map<number, number>();
   const judged = new Set<string>();
 
   function isOwn(port: number): boolean {
+    const marker = markerOf();
+    if (marker === undefined) return false;
     const now = process.uptime() * 1000;
     if (now - (lookedAt.get(port) ?? -LOOK_INTERVAL_MS) < LOOK_INTERVAL_MS) return false;
     lookedAt.set(port, now);

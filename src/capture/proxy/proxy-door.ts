@@ -63,7 +63,7 @@ export async function openProxyDoor(
   const env = { ...process.env };
   const credential = randomBytes(16).toString("hex");
   const login = Buffer.from(`offtape:${credential}`).toString("base64");
-  const tape = findingOwnServers(runTape, credential, isolation?.pid ?? process.pid);
+  const tape = findingOwnServers(runTape, () => credential, isolation?.pid ?? process.pid);
   // A program may send its environment somewhere.
   tape.tell({ kind: "environment", variables: { OFFTAPE_PROXY_PASSWORD: credential, OFFTAPE_PROXY_TOKEN: login } });
 
@@ -98,7 +98,10 @@ export async function openProxyDoor(
     const client = new ProxyClient(run, socket);
     const { remotePort = 0 } = socket;
     clients.set(remotePort, client);
-    socket.once("close", () => clients.get(remotePort) === client && clients.delete(remotePort));
+    socket.once("close", () => {
+      if (clients.get(remotePort) === client) clients.delete(remotePort);
+      client.conclude();
+    });
     server.serve(socket, {
       destination: { host: HOST, port, secure: false },
       gateway: client,
@@ -142,12 +145,14 @@ export async function openProxyDoor(
       OFFTAPE_PROXY: JSON.stringify(python),
     },
     gateway: {
+      isForNode: true,
       // Only wrapped processes can reach the socket door.
       route: (target, _headers, isTunnel) => routeFor(run, target, isTunnel),
       terminate: (tunnel, { host }) => run.terminator.accept(tunnel, host),
     },
     close() {
       listener.close();
+      for (const client of clients.values()) client.conclude();
       for (const socket of sockets) socket.destroy();
       folder.remove();
     },

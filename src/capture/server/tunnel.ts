@@ -26,7 +26,7 @@ export function openTunnel(connection: Connection, authority: string, headers: r
   const route = server && routeBeyond(connection, server, headers, true);
   if (!server) hangUpWith(socket, 400);
   else if (!route) turnAway(socket);
-  else if (gateway && arrival.tape().passes(route.host, route.port)) {
+  else if (gateway && !gateway.isForNode && arrival.tape().passes(route.host, route.port)) {
     // Without waiting for the client's first bytes, since in some protocols the server speaks first.
     join(socket, route, () => socket.write(ESTABLISHED)).catch(() => hangUpWith(socket, 502));
   } else {

@@ -35,6 +35,8 @@ export interface Arrival {
 
 /** What the proxy door adds to the handling of CONNECT and of requests for absolute URLs. */
 export interface Gateway {
+  /** Its clients mark their TLS instead of doing it, so even a tunnel to an allowed host has to be read first. */
+  readonly isForNode?: boolean;
   /** How to reach `target`, given the headers of the request for it. Undefined turns the client away with a 407. */
   route(target: Destination, headers: readonly Header[], isTunnel: boolean): Destination | undefined;
   /** Answers the TLS handshake that has begun in a tunnel, and gives the plain side. Allowed hosts never get here. */

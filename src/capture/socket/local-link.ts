@@ -5,6 +5,7 @@ import { OfferDesk } from "../fetch/offer-desk.ts";
 import type { ClientWire, DoorWire, Invitation, Link, SyncSpawn, Variables } from "../node/link.ts";
 import { clearInterval, nextTurn, setImmediate, setInterval } from "../node/platform.ts";
 import { runIn, type Scope } from "../node/scope.ts";
+import { findingOwnServers } from "../proxy/own-servers.ts";
 import type { Destination } from "../server/types.ts";
 import { doorEnd } from "./door-end.ts";
 import { DoorThread } from "./door-thread.ts";
@@ -30,7 +31,7 @@ export class LocalLink implements Link {
   constructor(tape: Tape, childVariables: Variables, around: Scope) {
     this.policy = tape.policy;
     this.clockOffsetMs = tape.policy.clockOffsetMs;
-    this.#desk = new OfferDesk(tape);
+    this.#desk = new OfferDesk(findingOwnServers(tape, () => this.#thread?.invitation.door.socket, process.pid));
     this.#childVariables = childVariables;
     this.#outside = [...around];
   }

@@ -6,13 +6,16 @@ import sys
 from . import door
 from .patching import after_import, around
 
+_told = set(os.environ.items())
+
 
 def _on_audit(event, args):
     if event != "os.putenv":
         return
     name, value = map(os.fsdecode, args)
-    # pytest sets this one three times a test.
-    if name != "PYTEST_CURRENT_TEST":
+    # pytest sets this one three times a test, and mock.patch.dict sets every variable again.
+    if name != "PYTEST_CURRENT_TEST" and (name, value) not in _told:
+        _told.add((name, value))
         door.tell("environment", variables={name: value})
 
 
