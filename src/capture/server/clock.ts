@@ -2,7 +2,7 @@ import { performance } from "node:perf_hooks";
 import timers from "node:timers";
 
 // Taken now, from the modules: a test's fake timers replace the globals, and some replace these exports too.
-const { setTimeout, clearTimeout, setImmediate } = timers;
+const { setTimeout, clearTimeout } = timers;
 
 /** Gives the whole milliseconds since it was made. */
 export type Stopwatch = () => number;
@@ -38,6 +38,3 @@ export function pause(ms: number, signal: AbortSignal): Promise<void> | undefine
     signal.addEventListener("abort", finish);
   });
 }
-
-/** Lets what has been written go out, and be read by a client in this process. */
-export const nextTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));

@@ -1,8 +1,9 @@
 import type { Replay } from "../../engine/tape.ts";
 import { cutInto, encodeBody, encodePieces } from "../../interaction/codings.ts";
 import type { HttpResponse } from "../../interaction/types.ts";
+import { nextTurn } from "../node/platform.ts";
 import type { Call, Client } from "./call.ts";
-import { aborted, nextTurn, pause, stopwatch } from "./clock.ts";
+import { aborted, pause, stopwatch } from "./clock.ts";
 import { hasBody, wireCodings, wireHeaders } from "./wire.ts";
 
 /** A stream that fails drops what its reader has not taken yet, so the reader is given a moment. */

@@ -1,9 +1,13 @@
-import { openSync, readSync, writeSync } from "node:fs";
+import { existsSync, openSync, readSync, writeSync } from "node:fs";
 import { codeOf } from "../../errors.ts";
 import { builtin } from "../node/platform.ts";
 import { encodeFrame, type Frame, FrameReader, type Question } from "./frames.ts";
 
 const READ_SIZE = 64 * 1024;
+
+/** A door whose queue of connections is full turns one away just as a dead door does. */
+export const QUEUE_RETRY_MS = 20;
+const QUEUE_RETRIES = 50;
 
 interface PipeHandle {
   readonly fd: number;
@@ -18,8 +22,6 @@ export class Control {
   readonly #path: string;
   readonly #reader = new FrameReader<unknown>();
   #descriptor: number | undefined;
-  /** Holds the descriptor open. */
-  #socket: object | undefined;
   #space: Buffer = Buffer.alloc(0);
   #isGone = false;
 
@@ -43,15 +45,21 @@ export class Control {
 
   #open(): number {
     if (process.platform === "win32") return openSync(this.#path, "r+");
-    // A local socket connects within the call. Paused, it never reads, so nothing closes its descriptor.
-    const socket = builtin("node:net").connect(this.#path).pause().unref();
-    socket.on("error", () => {
-      this.#isGone = true;
-    });
-    this.#socket = socket;
-    const handle: PipeHandle = Reflect.get(this.#socket, "_handle");
-    handle.setBlocking(true);
-    return handle.fd;
+    for (let attempt = 0; attempt < QUEUE_RETRIES && existsSync(this.#path); attempt++) {
+      // A local socket connects within the call. Paused, it never reads, so nothing closes its descriptor.
+      const socket = builtin("node:net").connect(this.#path).pause().unref();
+      socket.on("error", () => {});
+      const handle: PipeHandle = Reflect.get(socket, "_handle");
+      try {
+        handle.setBlocking(true);
+        // This fails if it is not connected, which Node would report only later.
+        writeSync(handle.fd, encodeFrame(undefined));
+        return handle.fd;
+      } catch {
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, QUEUE_RETRY_MS);
+      }
+    }
+    throw new Error("the coordinator cannot be reached");
   }
 
   #read(descriptor: number): Frame<unknown> {

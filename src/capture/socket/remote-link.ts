@@ -1,19 +1,13 @@
 import type { DoorEvent, Policy } from "../../engine/tape.ts";
-import type { HttpRequest, NetworkError } from "../../interaction/types.ts";
+import type { HttpRequest } from "../../interaction/types.ts";
 import type { Answer } from "../fetch/answer.ts";
 import type { ClientWire, DoorWire, Invitation, Link, Variables } from "../node/link.ts";
-import { builtin } from "../node/platform.ts";
 import type { Destination } from "../server/types.ts";
 import { Control } from "./control.ts";
-import { encodeFrame, framedWire, readFrames, type Signal } from "./frames.ts";
+import { RemoteWire } from "./remote-wire.ts";
 
 /** Without a coordinator nothing may go live. */
 const SHUT: Policy = { live: false, allowHost: [], upstream: [], addresses: {}, clockOffsetMs: 0 };
-
-const GONE: NetworkError = {
-  code: "ERR_OFFTAPE_FAILED",
-  message: "The offtape run that started this process has ended, so its calls cannot be answered.",
-};
 
 /** A tape in another process or thread, behind its private socket. Nothing is opened until the program needs it. */
 export class RemoteLink implements Link {
@@ -59,26 +53,8 @@ export class RemoteLink implements Link {
   }
 
   connect(destination: Destination, client: ClientWire): DoorWire {
-    const socket = builtin("node:net").connect({ path: this.#invitation.door.socket, allowHalfOpen: true });
-    const send = (signal: Signal): boolean => socket.write(encodeFrame(signal));
-    send({ kind: "connect", destination });
-    // Once there was an answer, an error is only a write that crossed the door's hanging up.
-    socket.on("error", () => socket.bytesRead === 0 && client.fail(GONE));
-    readFrames<Signal>(
-      socket,
-      ({ message, bytes }, more) => {
-        if (!message) return client.data(bytes, more);
-        if (message.kind === "fail") client.fail(message.error);
-        if (message.kind === "check-identity")
-          send({ kind: "identity", error: client.checkIdentity(message.host, bytes) });
-        more();
-      },
-      () => client.end(),
-    );
-    return {
-      ...framedWire(socket),
-      hold: (isHeld) => (isHeld ? socket.ref() : socket.unref()),
-      release: () => socket.unref(),
-    };
+    const isThere = (): boolean =>
+      this.#control.ask({ kind: "passes", host: destination.host, port: destination.port }) !== undefined;
+    return new RemoteWire(this.#invitation.door.socket, isThere, destination, client);
   }
 }

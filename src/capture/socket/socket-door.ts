@@ -76,7 +76,8 @@ function attend(
 
   function handle({ message, bytes }: Frame<Question | Signal>, more: () => void): void {
     if (!message) {
-      fromClient?.data(bytes, more);
+      if (fromClient) fromClient.data(bytes, more);
+      else more();
       return;
     }
     if (message.kind === "connect") admit(withBuffers(message.destination));
