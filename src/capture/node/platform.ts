@@ -4,6 +4,10 @@ import { runInThisContext } from "node:vm";
 export const realGlobal: typeof globalThis = runInThisContext("globalThis");
 export const realProcess: NodeJS.Process = realGlobal.process;
 
+if (!realProcess.getBuiltinModule) {
+  throw new Error(`offtape needs Node 20.19 or later, and ${realProcess.execPath} is ${realProcess.version}.`);
+}
+
 /** Loads one of Node's modules at the moment of need. An import would load it in every wrapped program. */
 export const builtin: NodeJS.Process["getBuiltinModule"] = realProcess.getBuiltinModule;
 
