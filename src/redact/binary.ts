@@ -14,7 +14,7 @@ const SHORTEST_TOKEN = 20;
 export function isBinary(bytes: Buffer): boolean {
   const start = bytes.subarray(0, SAMPLE);
   // Multipart bodies have boundaries in place of lengths.
-  if (start.toString("latin1", 0, 2) === "--") return false;
+  if (/^(?:\r\n)?--/.test(start.toString("latin1", 0, 4))) return false;
   const hasControl = start.some((byte) => byte < 0x09 || (byte > 0x0d && byte < 0x20 && byte !== 0x1b));
   // Protobuf with one string in field 1 may have no control character but the first, which is a line feed.
   const [length, textStart] = varint(bytes, 1);

@@ -1,15 +1,15 @@
 // Reads around each secret name, whatever the text claims to be. That finds the same things in JSON, in an event
 // stream, in JSON that is cut short and in a log line, at any depth, and never looks at the rest.
-import { jsonString, walkJson } from "../interaction/json.ts";
+import { Cursor } from "./cursor.ts";
 import { PART_END } from "./decode.ts";
 import { BACKSLASHES, ENTITIES, PERCENTS, unescaped } from "./escapes.ts";
-import { hasLetterAndDigit, isBlank, isCardNumber, looksRandom } from "./looks.ts";
-import { describesSecret, type Names, type Secrecy } from "./names.ts";
+import { hasLetterAndDigit, isBlank, isCardNumber, isPlainLink, looksRandom } from "./looks.ts";
+import { secretMembers } from "./members.ts";
+import type { Names, Secrecy } from "./names.ts";
 import { byteClass, matchAt, type Span, trimmed } from "./span.ts";
 
 const LONGEST_NAME = 128;
 const IN_NAME = byteClass(/[\w.:$%[\]\x80-\xff-]/);
-const ENDS_URL = byteClass(/[\t-\r "<>\0]/);
 
 const AFTER_NAME = /(?:\]|%5D)?(?:(?:\[|%5B)\d{0,4}(?:\]|%5D))?/iy;
 const ESCAPED_KEY = /\\u[\da-fA-F]{4}[^"\\]{0,64}(?="\s?:)/g;
@@ -52,24 +52,24 @@ class NameReader {
   readonly spans: Span[] = [];
   readonly #text: string;
   readonly #setting: Setting;
+  readonly #cursor: Cursor;
   #name = "";
   #secrecy: Secrecy = "never";
   // How far the text has been read for each purpose, so that none of it is read twice.
   #valuesUntil = 0;
   #containersUntil = 0;
   #elementsUntil = 0;
-  readonly #found = new Map<string, number>();
-  #query = { until: 0, isOpen: false };
 
   constructor(text: string, setting: Setting) {
     this.#text = text;
     this.#setting = setting;
+    this.#cursor = new Cursor(text, setting.isDecoded);
   }
 
   read(lastLetterEnd: number): void {
     if (lastLetterEnd < this.#valuesUntil) return;
     const text = this.#text;
-    const end = text[lastLetterEnd] === '"' ? lastLetterEnd : (this.#past(AFTER_NAME, lastLetterEnd) as number);
+    const end = text[lastLetterEnd] === '"' ? lastLetterEnd : (this.#cursor.past(AFTER_NAME, lastLetterEnd) as number);
     const quote = text[end] === '"' || text[end] === "'" ? (text[end] as string) : undefined;
     const limit = Math.max(0, end - LONGEST_NAME);
     let start = end;
@@ -80,7 +80,7 @@ class NameReader {
       written.includes("\\") || written.includes("%") ? unescaped(written, quote ? BACKSLASHES : PERCENTS) : written;
     this.#secrecy = this.#setting.names.secrecyOf(this.#name);
     if (this.#secrecy === "never") return;
-    if (this.#secrecy.endsWith("in-query") && !(text[end] === "=" && this.#isInQuery(start))) return;
+    if (this.#secrecy.endsWith("in-query") && !(text[end] === "=" && this.#cursor.isInQuery(start))) return;
 
     if (quote) this.#afterQuotedName(end + 1, quote);
     else if (text[start - 1] === "<") this.#element(end);
@@ -88,7 +88,7 @@ class NameReader {
   }
 
   #afterQuotedName(at: number, quote: string): void {
-    const value = this.#past(TO_VALUE, at);
+    const value = this.#cursor.past(TO_VALUE, at);
     if (value !== undefined) {
       this.#literal(value, quote);
       return;
@@ -99,26 +99,32 @@ class NameReader {
       this.#literal(at + sibling[0].length, quote);
       return;
     }
-    const attribute = this.#past(TO_ATTRIBUTE_VALUE, at);
-    const partBody = this.#past(TO_PART_BODY, at);
+    const attribute = this.#cursor.past(TO_ATTRIBUTE_VALUE, at);
+    const partBody = this.#cursor.past(TO_PART_BODY, at);
     if (partBody !== undefined) this.#part(partBody);
     else if (attribute !== undefined) this.#string(attribute, "attribute");
   }
 
   #afterBareName(start: number, end: number): void {
     const text = this.#text;
-    const at = this.#past(ASSIGNMENT, end);
+    const at = this.#cursor.past(ASSIGNMENT, end);
     if (at === undefined) return;
     const isTight = at === end + 1;
     const isPair = isTight && text[end] === "=";
     const before = text[start - 1] ?? "\n";
     if (isPair && this.#setting.isForm) this.#pair(at, FORM_VALUE);
     else if (text[at] === '"' || text[at] === "'") this.#string(at, isPair ? "attribute" : "prose");
-    else if (isPair && ("?&#".includes(before) || text.endsWith("&amp;", start))) this.#pair(at, URL_VALUE);
-    else if (isPair && (before === PART_END || start === 0)) this.#pair(at, URL_VALUE);
+    else if (isPair && this.#startsPair(start)) this.#pair(at, URL_VALUE);
     else if (isPair && (';\n"'.includes(before) || /^(?:--|[A-Z_]+$)/.test(this.#name))) this.#pair(at, SETTING_VALUE);
     // A colon with no space after it is part of a longer name, such as an ARN.
     else if (isPair || !isTight) this.#prose(at);
+  }
+
+  /** After the separator of a query, or at the start of a text or a string that may be a form. */
+  #startsPair(start: number): boolean {
+    const before = this.#text[start - 1] ?? PART_END;
+    if (before === '"') return /^[a-z]/.test(this.#name);
+    return before === PART_END || "?&#".includes(before) || this.#text.endsWith("&amp;", start);
   }
 
   #literal(at: number, quote: string): void {
@@ -128,7 +134,7 @@ class NameReader {
       // A key with a slash names a route, a file or a media type, and holds a description of it.
       if (quote === '"' && this.#secrecy === "always" && !this.#name.includes("/")) this.#container(at);
     } else {
-      const end = this.#past(INTEGER, at) ?? at;
+      const end = this.#cursor.past(INTEGER, at) ?? at;
       // Small numbers under `…token` are counts and prices.
       if (end - at < 6 && /token$/i.test(this.#name)) return;
       this.#add(at, end, this.#text.slice(at, end), { quote, wildcard: true });
@@ -153,45 +159,24 @@ class NameReader {
     if (!isPlainLink(value)) this.#add(start, end, value);
   }
 
-  /** An object or a list under a secret name keeps its shape, and the members that only describe the secret. */
   #container(at: number): void {
     if (at < this.#containersUntil) return;
-    const json = this.#text.slice(at, this.#endOfPart(at));
+    const { secrets, lastOpened } = secretMembers(
+      this.#text.slice(at, this.#cursor.endOfPart(at)),
+      this.#setting.names,
+    );
     const rule = this.#rule();
-    const outerKeys: (string | undefined)[] = [];
-    let key: string | undefined;
-    walkJson(json, {
-      open: (_, start) => {
-        outerKeys.push(key);
-        this.#containersUntil = at + start + 1;
-      },
-      close: () => {
-        key = outerKeys.pop();
-      },
-      key: (start, end) => {
-        key = jsonString(json, start, end);
-      },
-      value: (kind, start, end) => {
-        if (kind !== "string" || (key !== undefined && this.#isPlainMember(key))) return;
-        const value = unescaped(json.slice(start + 1, end - 1), BACKSLASHES);
-        if (isBlank(value) || isPlainLink(value) || /^\d{4}-\d\d-\d\d/.test(value)) return;
-        const doubtful = key !== undefined && !/^(?:value|key|pass|data)$/i.test(key);
-        this.spans.push({ start: at + start + 1, end: at + end - 1, rule, value, doubtful });
-      },
-    });
-  }
-
-  #isPlainMember(key: string): boolean {
-    return describesSecret(key) || this.#setting.names.isKept(key);
+    for (const secret of secrets) this.spans.push({ ...secret, start: at + secret.start, end: at + secret.end, rule });
+    this.#containersUntil = at + lastOpened + 1;
   }
 
   #element(nameEnd: number): void {
-    const at = this.#past(TO_ELEMENT_TEXT, nameEnd);
+    const at = this.#cursor.past(TO_ELEMENT_TEXT, nameEnd);
     if (at === undefined || at < this.#elementsUntil) return;
     const isData = this.#text.startsWith(CDATA, at);
     const start = isData ? at + CDATA.length : at;
-    const end = this.#next(isData ? "]]>" : "<", start);
-    if (end >= this.#endOfPart(start) || !(isData || this.#text.startsWith(`</${this.#name}`, end))) return;
+    const end = this.#cursor.next(isData ? "]]>" : "<", start);
+    if (end >= this.#cursor.endOfPart(start) || !(isData || this.#text.startsWith(`</${this.#name}`, end))) return;
     const written = isData ? this.#text.slice(start, end) : trimmed(this.#text.slice(start, end));
     // The two tags may be in different strings of a JSON document.
     const leavesString = /(?<!\\)"\s*[,:\]}]/.test(written) && !/^[[{]\s*"/.test(written);
@@ -202,7 +187,7 @@ class NameReader {
 
   #part(start: number): void {
     const boundary = matchAt(/--[^\r\n]{1,70}(?=\r\n)/y, this.#text, 0)?.[0] ?? "--";
-    const end = Math.min(this.#next(`\r\n${boundary}`, start), this.#endOfPart(start));
+    const end = Math.min(this.#cursor.next(`\r\n${boundary}`, start), this.#cursor.endOfPart(start));
     this.#add(start, end, this.#text.slice(start, end));
     this.#valuesUntil = end;
   }
@@ -210,7 +195,7 @@ class NameReader {
   #pair(start: number, pattern: RegExp): void {
     const whole = this.#bareValue(start, pattern);
     const written = pattern === FORM_VALUE ? whole : withoutPunctuation(whole);
-    if (pattern === SETTING_VALUE && /^[$=]|\(\)?$/.test(whole)) return;
+    if (pattern === SETTING_VALUE && /^[$=&]|\(\)?$/.test(whole)) return;
     const value = pattern === SETTING_VALUE ? written : unescaped(written, PERCENTS);
     this.#add(start, start + written.length, value, { doubtful: this.#secrecy.endsWith("in-query") });
   }
@@ -226,7 +211,7 @@ class NameReader {
 
   /** Empty if an escape is in it: the next layer then shows where it really ends. */
   #bareValue(start: number, pattern: RegExp): string {
-    const end = this.#past(pattern, start) as number;
+    const end = this.#cursor.past(pattern, start) as number;
     if (end - start > 2 * LONGEST_NAME) this.#valuesUntil = end;
     const isEscaped = pattern !== FORM_VALUE && /\\["\\/bfnrtu]/.test(this.#text.slice(start, end + 1));
     return isEscaped ? "" : this.#text.slice(start, end);
@@ -244,44 +229,13 @@ class NameReader {
   #rule(): string {
     return `secret name "${/[A-Za-z][\w-]{0,31}$/.exec(this.#name.slice(-32))?.[0] ?? "?"}"`;
   }
-
-  #isInQuery(nameStart: number): boolean {
-    const text = this.#text;
-    let at = nameStart - 1;
-    while (at >= this.#query.until && text[at] !== "?" && !ENDS_URL[text.charCodeAt(at)]) at--;
-    this.#query = { until: nameStart, isOpen: at < this.#query.until ? this.#query.isOpen : text[at] === "?" };
-    return this.#query.isOpen && "?&;".includes(text.charAt(nameStart - 1));
-  }
-
-  #endOfPart(from: number): number {
-    return this.#setting.isDecoded ? this.#next(PART_END, from) : this.#text.length;
-  }
-
-  /** Where `sought` next starts, or the end of the text. */
-  #next(sought: string, from: number): number {
-    if ((this.#found.get(sought) ?? -1) < from) {
-      const at = this.#text.indexOf(sought, from);
-      this.#found.set(sought, at < 0 ? this.#text.length : at);
-    }
-    return this.#found.get(sought) as number;
-  }
-
-  /** Where a match of `pattern` at this offset ends. */
-  #past(pattern: RegExp, at: number): number | undefined {
-    pattern.lastIndex = at;
-    return pattern.test(this.#text) ? pattern.lastIndex : undefined;
-  }
 }
 
 /** Without what closes the sentence, the quotation or the Markdown link that it stands in. */
 function withoutPunctuation(value: string): string {
-  const placeholder = /^\[redacted(?:-\d+)?\]/.exec(value)?.[0] ?? "";
+  const placeholder = /^\[redacted(?:-\d+)?\](?!\w)/.exec(value)?.[0];
+  if (placeholder) return placeholder;
   let end = value.includes(")]") ? value.indexOf(")]") : value.length;
-  while (end > placeholder.length && "'`)]}.,;".includes(value.charAt(end - 1))) end--;
+  while (end > 0 && "'`)]}.,;".includes(value.charAt(end - 1))) end--;
   return value.slice(0, end);
-}
-
-/** Such as the address of a token endpoint, which a client must be able to follow. Other rules still look inside it. */
-function isPlainLink(value: string): boolean {
-  return /^https?:\/\//.test(value) && !value.split(/[/?&=]/).some(looksRandom);
 }

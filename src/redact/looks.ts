@@ -68,6 +68,11 @@ export function mayBeKey(value: string): boolean {
   );
 }
 
+/** Such as the address of a token endpoint, which a client must be able to follow. Other rules still look inside it. */
+export function isPlainLink(value: string): boolean {
+  return /^https?:\/\//.test(value) && !value.split(/[/?&=]/).some(looksRandom);
+}
+
 /** By its length, its first digit and its Luhn check digit. */
 export function isCardNumber(value: string): boolean {
   if (!/^[2-6](?:[ -]?\d){12,18}$/.test(value)) return false;

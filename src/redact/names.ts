@@ -47,7 +47,7 @@ const DESCRIBING_WORDS = wordSet(
   "type types kind object status state mode scope scopes role roles permissions provider method algorithm alg version",
   "at on date time created updated expires expiry expiration ttl timeout length count limit last4 prefix header",
   "url uri href endpoint host domain address region arn path file dir sock enabled visibility currency",
-  "format pattern enum required $ref $schema $id $comment encoding in scheme",
+  "format pattern enum const required $ref $schema $id $comment encoding in scheme",
 );
 
 /** `X-Api-Key` and `xAPIKey` both give x, api, key. */

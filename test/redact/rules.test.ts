@@ -46,6 +46,7 @@ describe("by name", () => {
     "<a><Password>«x&amp;y»</Password><wsse:Password Type='t'>\n «z»\n</wsse:Password><Token><![CDATA[«<t>»]]></Token></a>",
     '<login user="a" password="«x»"/><input name="csrf_token" type="hidden" value="«y»">',
     "<p>{&quot;token&quot;:&quot;«x»&quot;}</p>",
+    '{"form":"password=«x»&user=ann","settings":"Password=«a&b»;Port=1"}',
     "see /?password=«voilà-tout» in PWD=/home/ann",
     "access_token=«x»&scope=a&user%5Bpassword%5D=«a%26b+c»&card%5Bnumber%5D=«4242424242424242»",
     "payload=%7B%22token%22%3A+%22«x»%22%7D&next=https%3A%2F%2Fa.test%2F%3Fkey%3D«y»%26b%3D1",
