@@ -54,7 +54,8 @@ const item = (index) => ({
 });
 const PARAGRAPH =
   'The report lists each order with its date, its total and the state that it is in. She said "check".\n';
-const items = list(60_000, item);
+// Made anew for each row, so that the collector does not walk them while the clock runs.
+const items = () => list(60_000, item);
 
 function cpuMs(work, runs) {
   const times = list(runs, () => {
@@ -75,14 +76,14 @@ function redactMs(interactions, runs) {
   }, runs);
 }
 
-const speed = (body, runs = 4) => `${Math.round(body.length / MB / (redactMs([exchange(body)], runs) / 1000))} MB/s`;
+const speed = (body, runs = 6) => `${Math.round(body.length / MB / (redactMs([exchange(body)], runs) / 1000))} MB/s`;
 const row = (name, ...figures) => console.log(name.padEnd(52), ...figures.map((figure) => figure.padStart(12)));
 const json = (value) => JSON.stringify({ value, echo: `bad key ${KEY}` });
 
-row("JSON records", speed(json(items)));
-row("JSON records, 5,000 distinct secrets", speed(json([items, list(5000, (n) => ({ token: id(`t${n}`) }))])));
+row("JSON records", speed(json(items())));
+row("JSON records, 5,000 distinct secrets", speed(json([items(), list(5000, (n) => ({ token: id(`t${n}`) }))])));
 row("JSON prose with escapes in every string", speed(json(list(15_000, () => PARAGRAPH.repeat(10)))));
-row("JSON inside a JSON string", speed(json(JSON.stringify(items))));
+row("JSON inside a JSON string", speed(json(JSON.stringify(items()))));
 row(
   "base64 inside a JSON string",
   speed(json(Buffer.from(list(300_000, id).join(""), "base64url").toString("base64"))),

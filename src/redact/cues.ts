@@ -10,6 +10,7 @@ export interface Cues {
 const NAME_END = 1;
 const SHAPE_START = 2;
 const SEPARATOR = 27;
+const STEP = 4;
 
 /** Five bits for each byte, whatever its case, so that three bytes index a table that stays in the CPU's cache. */
 const FOLDED = new Uint8Array(256).fill(31, 0x80);
@@ -45,28 +46,39 @@ export function createCueFinder(
 function findCues(bytes: Buffer, table: Uint8Array): Cues {
   const nameEnds: number[] = [];
   const shapeStarts: number[] = [];
-  for (let at = nextMarked(bytes, table, 0); at < bytes.length; at = nextMarked(bytes, table, at + 1)) {
-    const kind = table[foldedBefore(bytes, at + 1)] as number;
-    if (kind & NAME_END && FOLLOWS_NAME[bytes[at + 1] ?? 0]) nameEnds.push(at + 1);
-    if (kind & SHAPE_START) shapeStarts.push(at - 2);
+  for (let from = 0; from < bytes.length; from += STEP) {
+    from = skipUnmarked(bytes, table, from);
+    let recent = foldedBefore(bytes, from);
+    for (let at = from; at < from + STEP && at < bytes.length; at++) {
+      recent = ((recent << 5) | (FOLDED[bytes[at] as number] as number)) & 0x7fff;
+      const kind = table[recent] as number;
+      if (kind & NAME_END && FOLLOWS_NAME[bytes[at + 1] ?? 0]) nameEnds.push(at + 1);
+      if (kind & SHAPE_START) shapeStarts.push(at - 2);
+    }
   }
   return { nameEnds, shapeStarts };
 }
 
 function foldedBefore(bytes: Buffer, end: number): number {
   let recent = 0;
-  for (let at = Math.max(0, end - 3); at < end; at++) recent = (recent << 5) | (FOLDED[bytes[at] as number] as number);
+  for (let at = Math.max(0, end - 2); at < end; at++) recent = (recent << 5) | (FOLDED[bytes[at] as number] as number);
   return recent;
 }
 
-/** The next offset at which three bytes end that `table` marks. This loop is where the time goes. */
-function nextMarked(bytes: Buffer, table: Uint8Array, from: number): number {
+/** Skips whole steps in which no three bytes end that `table` marks. This loop is where the time goes. */
+function skipUnmarked(bytes: Buffer, table: Uint8Array, from: number): number {
   const folded = FOLDED;
-  const length = bytes.length;
   let recent = foldedBefore(bytes, from);
-  for (let at = from; at < length; at++) {
-    recent = ((recent << 5) | (folded[bytes[at] as number] as number)) & 0x7fff;
-    if (table[recent] !== 0) return at;
+  let at = from;
+  for (const last = bytes.length - STEP; at <= last; at += STEP) {
+    recent =
+      ((recent & 0x3ff) << 20) |
+      ((folded[bytes[at] as number] as number) << 15) |
+      ((folded[bytes[at + 1] as number] as number) << 10) |
+      ((folded[bytes[at + 2] as number] as number) << 5) |
+      (folded[bytes[at + 3] as number] as number);
+    const early = (table[recent >> 15] as number) | (table[(recent >> 10) & 0x7fff] as number);
+    if (early | (table[(recent >> 5) & 0x7fff] as number) | (table[recent & 0x7fff] as number)) break;
   }
-  return length;
+  return at;
 }
