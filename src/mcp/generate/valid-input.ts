@@ -6,6 +6,7 @@ import { isObject, type JsonObject } from "../json-value.ts";
 const SEEDS = 30;
 /** The sampler would spend all memory on a schema that asks for a billion items. */
 const LARGEST_SIZE = 10_000;
+const HEADROOM = 64;
 
 /** Every name and address here is reserved for examples, so a tool that is given one reaches nobody. */
 const FORMATS: Readonly<Record<string, string>> = {
@@ -77,11 +78,15 @@ function forSampler(schema: unknown, isPlain: boolean, copies = 1): unknown {
   const needsVariety = schema.uniqueItems === true && Number(schema.minItems) > 1;
   const copy = { ...mapSubschemas(schema, (inner) => forSampler(inner, isPlain && !needsVariety, size)) };
   if (plain !== undefined) copy.const = plain;
-  // The sampler knows tuples only in the spelling of draft 2020-12.
+  // The sampler may go right up to an upper bound, and some schemas give 2 ** 31 for "no limit".
+  for (const keyword of ["maxItems", "maxLength", "maxProperties"]) {
+    if (keyword in copy) copy[keyword] = Math.min(Number(copy[keyword]), leastSizeOf(schema) + HEADROOM);
+  }
+  // It knows tuples only in the spelling of draft 2020-12.
   if (Array.isArray(copy.items)) return { ...copy, prefixItems: copy.items, items: copy.additionalItems };
-  // Many tools refuse an empty list that their schema allows.
-  const wantsOneItem = isPlain && copy.type === "array" && !copy.minItems && copy.maxItems !== 0;
-  return wantsOneItem ? { ...copy, minItems: 1 } : copy;
+  if (!isPlain || copy.type !== "array" || copy.prefixItems || copy.maxItems === 0) return copy;
+  // Never none: many tools refuse an empty list that their schema allows.
+  return { ...copy, minItems: leastSizeOf(schema), maxItems: leastSizeOf(schema) };
 }
 
 /** What a person would write: the schema's own example or default, or else the simplest value that fits. */
