@@ -107,6 +107,12 @@ const api = await origin(
       checksum: () =>
         send(sized(withToken("s3"), ...JSON_TYPE, "x-amz-checksum-sha256", digest("sha256", withToken("s3")))),
       "coded-checksum": () => send(sized(slow, "Content-Encoding", "gzip", "Content-MD5", digest("md5", slow))),
+      frames: () => {
+        const frames = withToken("two frames")
+          .match(/.{1,40}/g)
+          .map((part) => zlib.zstdCompressSync(part));
+        return send(sized(Buffer.concat(frames), ...JSON_TYPE, "Content-Encoding", "zstd"));
+      },
       redirect: () => send({ ...sized("", "Location", `${second.url}/landing`), status: 302 }),
       offer: () => send(sized(headers["accept-encoding"])),
       sent: () => response.req.rawHeaders,
@@ -119,7 +125,7 @@ const api = await origin(
 // Node 20's fetch holds on to the connection of a 304 with a length until the server closes it.
 api.server.keepAliveTimeout = 100;
 const fetched = ["all-bytes", "bom", "tar.gz", "odd-json", "usual-gzip", "204", "304", "103", "redirect"];
-const plain = [...Object.keys(PLAIN), "cookies"];
+const plain = [...Object.keys(PLAIN), "cookies", ...(hasZstd ? ["frames"] : [])];
 const settings = { url: api.url, token: key, plain, fetched, codings: CODINGS, query: "k=1&k=2&q=a%20b%2Bc" };
 const ways = await threeWays("bodies.mjs", settings, { servers: [api, second], finished });
 
@@ -177,6 +183,11 @@ test.each(["gzip", "deflate", "br", "aws-chunked", ...(hasZstd ? ["zstd"] : [])]
     expect(ways.text).toMatch(new RegExp(`readable ${name}\\\\?",\\s*\\\\?"api_key\\\\?": ?\\\\?"\\[redacted`));
   },
 );
+
+test.runIf(hasZstd)("every frame of a zstd body is decoded", () => {
+  const wire = Buffer.from(ways.replayed["http frames"].body, "latin1");
+  expect(`${zlib.zstdDecompressSync(wire)}`).toBe(withToken("two frames", "[redacted]"));
+});
 
 test("no part of a secret is on disk", () => {
   for (const part of `${token}${key}`.match(/.{12}/g)) expect(ways.text).not.toContain(part);

@@ -157,6 +157,12 @@ describe("HTTP/2", () => {
     expect(ways.same("lost")).toMatchObject({ body: "part", error: "ERR_HTTP2_SESSION_ERROR" });
   });
 
+  test("a request that the client broke off is not taken for a whole one", () => {
+    expect(ways.same("brokenUpload")).toBe(2);
+    expect(ways.text).toContain("/trailers");
+    expect(ways.text).not.toContain("?broken");
+  });
+
   test("a recording of it replays over HTTP/1.1", async () => {
     expect(await replayOnly("crossed", { overHttp1: true })).toMatchObject({ status: 0, result: ways.same("crossed") });
   });

@@ -132,6 +132,7 @@ test.each([
   ["short body", "onetwothree", "ECONNRESET", "UND_ERR_SOCKET"],
   ["no answer", "", "ECONNRESET", "UND_ERR_SOCKET"],
   ["refusal", "", "ECONNREFUSED", "ECONNREFUSED"],
+  ["unknown host", "", "ENOTFOUND", "ENOTFOUND"],
   ["bad certificate", "", "SELF_SIGNED_CERT_IN_CHAIN", "SELF_SIGNED_CERT_IN_CHAIN"],
 ])("%s: the same bytes, then each client's own error", (name, body, httpCode, fetchCode) => {
   expect(ways.same(`http ${name}`)).toMatchObject({ body, error: httpCode });

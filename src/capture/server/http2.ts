@@ -38,9 +38,13 @@ function onStream(
     stream.close(constants.NGHTTP2_CONNECT_ERROR);
     return;
   }
-  let trailers: readonly Header[] = [];
+  let trailers: readonly Header[] | undefined = [];
   stream.on("trailers", (_fields: unknown, _flags: number, raw?: string[]) => {
     trailers = headersFrom(raw ?? []);
+  });
+  // Node ends the body of a stream that was reset as if it were whole.
+  stream.on("end", () => {
+    if (stream.aborted && !stream.endAfterHeaders) trailers = undefined;
   });
   const call: Call = {
     // Only a gateway turns clients away, and it is never spoken to in HTTP/2.
@@ -51,13 +55,8 @@ function onStream(
     http2: true,
     method,
     body: stream.endAfterHeaders ? undefined : stream,
-    // Node ends the body of a stream that was reset as if it were whole.
-    trailers: () => (stream.aborted && !stream.endAfterHeaders && !isWhole ? undefined : trailers),
+    trailers: () => trailers,
   };
-  let isWhole = false;
-  stream.on("end", () => {
-    isWhole = !stream.aborted;
-  });
   if (passes(call)) return;
   if (call.body && isGrpc(headers)) answerGrpc(call, call.body);
   else answer(call);
