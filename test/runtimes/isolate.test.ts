@@ -55,7 +55,7 @@ test("on another machine's address, only an allowed host and port can be reached
   const setUp = `ip link set lo up && ip address add 192.0.2.0/24 dev lo &&
     mount --bind hosts /etc/hosts && mount --bind resolv.conf /etc/resolv.conf && exec "$@"`;
   const flags = ["--allow-host", "db.test:5432", "--allow-host", "*.cluster.test:5432"];
-  const dialler = ["env", "NODE_OPTIONS=", process.execPath, fixture("dialler.mjs")];
+  const dialler = ["env", "-u", "OFFTAPE_DOORS", process.execPath, fixture("dialler.mjs")];
   const inner = [
     process.execPath,
     fixture("other-machines.mjs"),

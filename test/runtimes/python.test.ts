@@ -47,6 +47,16 @@ describe.for(["python-3.11", "python-3.14"])("%s", (version) => {
   });
 });
 
+test("uvloop, which connects in C, is captured and guarded too", async (context) => {
+  const python = need(context, "python-3.14");
+  const { wrap } = await stage(echoPath);
+  const captured = ["httpx_async_transport", "aiohttp_own_trust"];
+  const command = clients(python, "https://api.test", [...captured, "raw_asyncio"]);
+  const { stdout } = await wrap("record", command, { env: { EVENT_LOOP: "uvloop", SSL_CERT_FILE: undefined } });
+  const refused = { error: expect.stringContaining("ERR_OFFTAPE_MISS") };
+  expect(JSON.parse(stdout)).toEqual({ ...answers(captured), raw_asyncio: refused });
+});
+
 test("plain HTTP on loopback is recorded from clients that ignore the proxy", async (context) => {
   const python = need(context, "python-3.14");
   const { wrap } = await stage(echoPath);

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import type { Variables } from "../node/link.ts";
 import { builtin } from "../node/platform.ts";
@@ -26,14 +26,12 @@ const SYSTEM_BUNDLES = [
 ];
 
 /** A file, or a folder of them. Nothing if it cannot be read: a client would trust nothing from it either. */
-export function readAuthorities(path: string): string {
+export function readAuthorities(path: string): Buffer {
   try {
-    if (!statSync(path).isDirectory()) return readFileSync(path, "latin1");
-    return readdirSync(path)
-      .map((name) => readAuthorities(join(path, name)))
-      .join("\n");
+    if (!statSync(path).isDirectory()) return readFileSync(path);
+    return Buffer.concat(readdirSync(path).map((name) => readAuthorities(join(path, name))));
   } catch {
-    return "";
+    return Buffer.alloc(0);
   }
 }
 
@@ -54,7 +52,8 @@ export function writeBundles(folder: string, certificate: string, env: Variables
     const base = env[name] || (adds ? "" : system);
     if (!written.has(base)) {
       const file = join(folder, `authorities-${written.size + 1}.pem`);
-      writeFileSync(file, `${certificate}${base === undefined ? nodeRoots() : readAuthorities(base)}`, "latin1");
+      writeFileSync(file, certificate);
+      if (base !== "") appendFileSync(file, base === undefined ? nodeRoots() : readAuthorities(base));
       written.set(base, file);
     }
     variables[name] = written.get(base) as string;
@@ -63,7 +62,7 @@ export function writeBundles(folder: string, certificate: string, env: Variables
 }
 
 /** Everything that the user's variables name, on top of the usual roots. */
-export function userAuthorities(env: Variables): string[] {
+export function userAuthorities(env: Variables): (string | Buffer)[] {
   const system = systemBundle(env);
   const files = new Set([system, env.NODE_EXTRA_CA_CERTS, ...Object.keys(VARIABLES).map((name) => env[name])]);
   const folders = env.SSL_CERT_DIR?.split(delimiter) ?? [];

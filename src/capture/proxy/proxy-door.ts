@@ -49,7 +49,9 @@ function proxyVariables(url: string, env: Variables): Record<string, string> {
 
 async function listen(isolation: Isolation | undefined): Promise<Server> {
   if (isolation) return isolation.listen(HOST);
-  const listener = createServer().listen({ host: HOST, port: 0, exclusive: true, backlog: BACKLOG });
+  const listener = createServer();
+  // What `listen` ends in. On the way it would load the DNS modules, which costs every run up to 5 ms.
+  Reflect.get(listener, "_listen2").call(listener, HOST, 0, 4, BACKLOG);
   await once(listener, "listening");
   return listener;
 }

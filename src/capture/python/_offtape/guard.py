@@ -4,7 +4,7 @@ import errno
 import re
 import sys
 import weakref
-from _socket import AF_INET, AF_INET6, SOCK_STREAM, gethostname, inet_pton
+from _socket import AF_INET, AF_INET6, SOCK_STREAM, gethostname, getservbyname, inet_pton
 
 from . import door, trust
 from .patching import after_import, around
@@ -44,8 +44,9 @@ def _check(host, port):
     host = _text(host)
     if _is_local(host) or not door.settings["guards"]:
         return
+    port = int(port) if str(port).isdigit() else getservbyname(port)
     names = [*_names.get(host, ()), host]
-    if not any(door.passes(name, int(port)) for name in names):
+    if not any(door.passes(name, port) for name in names):
         reason = "Python connected directly, with a client that offtape cannot capture"
         raise ConnectionRefusedError(errno.ECONNREFUSED, _refusal(names[0], port, reason))
 
