@@ -201,6 +201,17 @@ subprocess.run([${JSON.stringify(process.execPath)}, "inner.mjs"], env={"NODE_OP
   expect(api.hits).toHaveLength(2);
 });
 
+test("a command line that sets its own PYTHONPATH keeps the hook", async (context) => {
+  const python = need(context, "python-3.14");
+  const program = `import sys, os; print("_offtape" in sys.modules, [os.path.basename(entry) for entry in sys.path[1:2]])`;
+  const { wrap } = await stage(echoPath, { files: { "show.py": program } });
+  const script = `A=1 PYTHONPATH=~/mine NODE_OPTIONS= ${python} show.py; PYTHONPATH= ${python} show.py; echo 'PYTHONPATH=x'`;
+  expect((await wrap("record", ["sh", "-c", script])).stdout).toBe(
+    "True ['mine']\nTrue ['python314.zip']\nPYTHONPATH=x\n",
+  );
+  expect((await wrap("record", ["env", "PYTHONPATH=src", python, "show.py"])).stdout).toBe("True ['src']\n");
+});
+
 test("a recording made through pytest replays the same request from Node", async (context) => {
   const python = need(context, "python-3.11");
   const files = {

@@ -13,6 +13,10 @@ export const REQUIRE_PRELOAD: string = `--require "${PRELOAD.replace(/["\\]/g, "
 /** Holds `REQUIRE_PRELOAD`, for shell scripts that set their own `NODE_OPTIONS`. */
 export const PRELOAD_FLAG = "OFFTAPE_PRELOAD";
 
+/** Python finds its start-up hook here. The variable holds it, for shell scripts that set their own `PYTHONPATH`. */
+export const PYTHON_HOOK_FOLDER: string = join(__dirname, "python");
+export const PYTHON_HOOK = "OFFTAPE_PYTHON_HOOK";
+
 export function doorsIn(variables: Variables): DoorAddress[] {
   return JSON.parse(variables[DOORS] || "[]");
 }

@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
-import { delimiter, join } from "node:path";
+import { delimiter } from "node:path";
 import type { Tape } from "../../engine/tape.ts";
 import type { Isolation } from "../isolate/isolation.ts";
 import type { Variables } from "../node/link.ts";
-import { REQUIRE_PRELOAD } from "../node/variables.ts";
+import { PYTHON_HOOK, PYTHON_HOOK_FOLDER } from "../node/variables.ts";
 import { peek } from "../server/peek.ts";
 import type { DoorServer, Gateway } from "../server/types.ts";
 import { privateFolder } from "../socket/private-path.ts";
@@ -135,7 +135,6 @@ export async function openProxyDoor(
     live,
     guards: !keepsNothing,
     authority: authority.certificate,
-    nodeOptions: REQUIRE_PRELOAD,
   };
   return {
     tape,
@@ -143,7 +142,8 @@ export async function openProxyDoor(
     variables: {
       ...proxyVariables(url, env),
       ...bundles,
-      PYTHONPATH: [join(__dirname, "python"), env.PYTHONPATH].filter(Boolean).join(delimiter),
+      PYTHONPATH: [PYTHON_HOOK_FOLDER, env.PYTHONPATH].filter(Boolean).join(delimiter),
+      [PYTHON_HOOK]: PYTHON_HOOK_FOLDER,
       OFFTAPE_PROXY: JSON.stringify(python),
     },
     gateway: {

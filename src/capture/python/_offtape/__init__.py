@@ -1,3 +1,3 @@
 """Attaches this Python process to a run of offtape. It needs only the standard library."""
 
-from . import children, clients, environment, guard, trust  # noqa: F401
+from . import children, clients, environment, guard, names, trust  # noqa: F401

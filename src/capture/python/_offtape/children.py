@@ -3,16 +3,15 @@
 import json
 import os
 
-from . import door
 from .patching import after_import, around
 
 _DOORS = "OFFTAPE_DOORS"
-_NAMES = [_DOORS, *(name for run in json.loads(os.environ.get(_DOORS, "[]")) for name in run["replaced"])]
+_NAMES = [_DOORS, "OFFTAPE_PRELOAD", *(name for run in json.loads(os.environ.get(_DOORS, "[]")) for name in run["replaced"])]
 _VARIABLES = {name: os.environ[name] for name in _NAMES if name in os.environ}
 # The child keeps its own value of these, behind the run's.
 _PREFIXES = {
-    "PYTHONPATH": (os.path.dirname(os.path.dirname(os.path.abspath(__file__))), os.pathsep),
-    "NODE_OPTIONS": (door.settings["nodeOptions"], " "),
+    "PYTHONPATH": (os.environ.get("OFFTAPE_PYTHON_HOOK", ""), os.pathsep),
+    "NODE_OPTIONS": (os.environ.get("OFFTAPE_PRELOAD", ""), " "),
 }
 
 

@@ -38,3 +38,10 @@ def passes(host, port):
 
 def authority(host, port):
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def refuse(host, port, reason):
+    """Counts a miss, and returns the message for the error that the program gets."""
+    place = authority(host, port) if port else host
+    tell("refused", method="CONNECT", url=f"tcp://{place}", reason=reason)
+    return f"ERR_OFFTAPE_MISS: offtape refused {place}: {reason}"

@@ -4,51 +4,28 @@ import errno
 import re
 import sys
 import weakref
-from _socket import AF_INET, AF_INET6, SOCK_STREAM, gethostname, getservbyname, inet_pton
+from _socket import AF_INET, AF_INET6, SOCK_STREAM, getservbyname
 
 from . import door, trust
+from .names import as_text, is_address, is_local, names_of
 from .patching import after_import, around
 
-_LOOPBACK = re.compile(r"|localhost|.*\.localhost|(::ffff:)?127(\.\d+){3}|0\.0\.0\.0|::1?", re.I)
 # A request line, the preface of HTTP/2, or a TLS hello that offers HTTP.
 _HTTP = re.compile(rb"[A-Z]+ \S+ HTTP/[12]\.|\x16\x03.*(\x08http/1\.1|\x00\x10\x00\x05\x00\x03\x02h2)", re.S)
 
-# The names behind the addresses that the program looked up, since --allow-host gives names.
-_names = {}
 # Sockets to loopback that have sent nothing yet. One that turns out to speak HTTP is no database.
 _silent = weakref.WeakKeyDictionary()
 
 
-def _text(host):
-    return host.decode() if isinstance(host, (bytes, bytearray)) else host or ""
-
-
-def _is_local(host):
-    return bool(_LOOPBACK.fullmatch(host)) or host == gethostname()
-
-
-def _is_address(host):
-    try:
-        return bool(inet_pton(AF_INET6 if ":" in host else AF_INET, host.partition("%")[0]))
-    except OSError:
-        return False
-
-
-def _refusal(host, port, reason):
-    place = door.authority(host, port) if port else host
-    door.tell("refused", method="CONNECT", url=f"tcp://{place}", reason=reason)
-    return f"ERR_OFFTAPE_MISS: offtape refused {place}: {reason}"
-
-
 def _check(host, port):
-    host = _text(host)
-    if _is_local(host) or not door.settings["guards"]:
+    host = as_text(host)
+    if is_local(host) or not door.settings["guards"]:
         return
     port = int(port) if str(port).isdigit() else getservbyname(port)
-    names = [*_names.get(host, ()), host]
+    names = [*names_of.get(host, ()), host]
     if not any(door.passes(name, port) for name in names):
         reason = "Python connected directly, with a client that offtape cannot capture"
-        raise ConnectionRefusedError(errno.ECONNREFUSED, _refusal(names[0], port, reason))
+        raise ConnectionRefusedError(errno.ECONNREFUSED, door.refuse(names[0], port, reason))
 
 
 def _check_socket(sock, address):
@@ -67,7 +44,7 @@ def _on_audit(event, args):
 def _check_first_bytes(host, port, data):
     if _HTTP.match(bytes(memoryview(data)[:8192])) and not door.passes(host, port):
         reason = "Python spoke HTTP directly, with a client that offtape cannot capture"
-        raise ConnectionResetError(errno.ECONNRESET, _refusal(host, port, reason))
+        raise ConnectionResetError(errno.ECONNRESET, door.refuse(host, port, reason))
 
 
 def _watch_sends(socket_class):
@@ -79,7 +56,7 @@ def _watch_sends(socket_class):
 
 
 def _is_watched(address):
-    return door.settings["guards"] and address[:2] != door.ADDRESS and _is_local(_text(address[0]))
+    return door.settings["guards"] and address[:2] != door.ADDRESS and is_local(as_text(address[0]))
 
 
 def _note_loopback(sock, address):
@@ -88,7 +65,7 @@ def _note_loopback(sock, address):
     if address[:2] == door.ADDRESS:
         trust.note_door_socket(sock)
     elif _is_watched(address):
-        _silent[sock] = (_text(address[0]) or "localhost", address[1])
+        _silent[sock] = (as_text(address[0]) or "localhost", address[1])
 
 
 @after_import("socket")
@@ -98,7 +75,7 @@ def _guard_sockets(socket):
     @around(socket.socket, "connect", "connect_ex")
     def connect(original, sock, address):
         # The audit event comes only after a name has been looked up.
-        if isinstance(address, tuple) and isinstance(address[0], str) and not _is_address(address[0]):
+        if isinstance(address, tuple) and isinstance(address[0], str) and not is_address(address[0]):
             _check_socket(sock, address)
         try:
             return original(sock, address)
@@ -115,54 +92,6 @@ def _guard_sockets(socket):
         original(sock, *args)
         if sock.family in (AF_INET, AF_INET6):
             door.tell("listening", port=sock.getsockname()[1])
-
-    def look_up(host, port, resolve, addresses_in):
-        """Resolves for real when live or allowed, and otherwise from the recording."""
-        host = _text(host)
-        if _is_local(host) or _is_address(host):
-            return [resolve(host)]
-        recorded = None if door.LIVE else door.ask("addresses", host=host)
-        addresses = []
-        try:
-            if door.LIVE or recorded == "allowed":
-                answers = [resolve(host)]
-                addresses = addresses_in(answers[0])
-                return answers
-            if recorded is None:
-                reason = "Python looked up a name that the recording does not have"
-                raise socket.gaierror(socket.EAI_NONAME, _refusal(host, port, reason))
-            addresses, answers = recorded, []
-            for address in recorded:
-                try:
-                    answers.append(resolve(address))
-                except socket.gaierror:
-                    pass  # It is of another family than the one asked for.
-            if not answers:
-                raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
-            return answers
-        finally:
-            for address in addresses:
-                _names.setdefault(address, set()).add(host)
-            if door.LIVE:
-                door.tell("lookup", host=host, addresses=list(dict.fromkeys(addresses)))
-
-    @around(socket, "getaddrinfo")
-    def getaddrinfo(original, host, port, *args, **kwargs):
-        def resolve(name):
-            return original(name or host, port, *args, **kwargs)
-
-        answers = look_up(host, port, resolve, lambda infos: [info[4][0] for info in infos])
-        return [info for infos in answers for info in infos]
-
-    @around(socket, "gethostbyname")
-    def gethostbyname(original, host):
-        return look_up(host, None, original, lambda address: [address])[0]
-
-    @around(socket, "gethostbyname_ex")
-    def gethostbyname_ex(original, host):
-        if door.LIVE or _is_local(host):
-            return look_up(host, None, original, lambda answer: answer[2])[0]
-        return host, [], [info[4][0] for info in socket.getaddrinfo(host, None, AF_INET, SOCK_STREAM)]
 
 
 @after_import("ssl")
@@ -209,7 +138,7 @@ def _guard_uvloop(module):
         if host and port:
             _check(host, port)
         transport, protocol = await original(loop, factory, host, port, **kwargs)
-        if (_text(host), port) == door.ADDRESS:
+        if (as_text(host), port) == door.ADDRESS:
             trust.note_door_socket(transport.get_extra_info("socket"))
         return transport, protocol
 
