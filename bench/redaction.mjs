@@ -81,6 +81,7 @@ const row = (name, ...figures) => console.log(name.padEnd(52), ...figures.map((f
 const json = (value) => JSON.stringify({ value, echo: `bad key ${KEY}` });
 
 row("JSON records", speed(json(items())));
+row("JSON records, indented", speed(JSON.stringify([items(), KEY], null, 2)));
 row("JSON records, 5,000 distinct secrets", speed(json([items(), list(5000, (n) => ({ token: id(`t${n}`) }))])));
 row("JSON prose with escapes in every string", speed(json(list(15_000, () => PARAGRAPH.repeat(10)))));
 row("JSON inside a JSON string", speed(json(JSON.stringify(items()))));

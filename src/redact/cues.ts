@@ -9,12 +9,13 @@ export interface Cues {
 
 const NAME_END = 1;
 const SHAPE_START = 2;
-const SEPARATOR = 27;
+/** The codes of `-_.` and of other punctuation. Spaces are among the latter, or indentation would look like a PEM key. */
+const SEPARATORS = [27, 0];
 const STEP = 4;
 
 /** Five bits for each byte, whatever its case, so that three bytes index a table that stays in the CPU's cache. */
 const FOLDED = new Uint8Array(256).fill(31, 0x80);
-for (const [code, group] of [..."abcdefghijklmnopqrstuvwxyz", "-_.[ ", "0123456789", ":", "/"].entries()) {
+for (const [code, group] of [..."abcdefghijklmnopqrstuvwxyz", "-_.", "0123456789", ":", "/"].entries()) {
   for (const character of group + group.toUpperCase()) FOLDED[character.charCodeAt(0)] = code + 1;
 }
 const FOLLOWS_NAME = byteClass(/["'=:>[\]% \t]/);
@@ -36,8 +37,8 @@ export function createCueFinder(
   for (const name of nameEndings) {
     const back = (count: number): number[] => (count > name.length ? any : [fold(name, name.length - count)]);
     const last = fold(name, name.length - 1);
-    mark(NAME_END, [...back(3), SEPARATOR], back(2), last);
-    mark(NAME_END, back(2), [SEPARATOR], last);
+    mark(NAME_END, [...back(3), ...SEPARATORS], back(2), last);
+    mark(NAME_END, back(2), SEPARATORS, last);
   }
   for (const start of shapeStarts) mark(SHAPE_START, [fold(start, 0)], [fold(start, 1)], fold(start, 2));
   return (bytes) => findCues(bytes, table);
