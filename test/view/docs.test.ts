@@ -1,29 +1,24 @@
 // Runs the examples of docs/reviewing.md as they are written, those for git with a real git.
-import { chmodSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { chmodSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cli, root, run } from "../support/run.ts";
+import { blocksIn, shellIn } from "../support/docs.ts";
 import { folderOf, save } from "./files.ts";
 import { call, sample, session, streamed } from "./traffic.ts";
 
-const page = readFileSync(join(root, "docs/reviewing.md"), "utf8");
-const blocks = Array.from(page.matchAll(/^```\w+\n(.*?)^```/gms), ([, text]) => text);
+const blocks = blocksIn("docs/reviewing.md").map(({ text }) => text);
 const blockWith = (text) => blocks.find((block) => block.includes(text));
 const login = session([call("POST https://api.test/login", { sent: { password: "q7Zp4Lm9Xw2Rt8Vb" } })]);
 
 /** A project that has offtape installed, and a shell in it that knows nothing of this machine's git config. */
 function project(recordings) {
   const cwd = folderOf(recordings, { ".gitignore": "node_modules", gitconfig: "[user]\nname=t\nemail=t@offtape.test" });
-  const bin = join(cwd, "node_modules/.bin");
-  mkdirSync(bin, { recursive: true });
-  symlinkSync(cli, join(bin, "offtape"));
   const env = {
     ...Object.fromEntries(Object.keys(process.env).flatMap((name) => (name.startsWith("GIT_") ? [[name]] : []))),
-    PATH: [bin, dirname(process.execPath), process.env.PATH].join(delimiter),
     GIT_CONFIG_GLOBAL: join(cwd, "gitconfig"),
     GIT_CONFIG_NOSYSTEM: "1",
   };
-  return { cwd, sh: (script) => run("sh", ["-ec", script], { cwd, env }) };
+  return { cwd, sh: shellIn(cwd, env) };
 }
 
 test("each example of show and check prints what the page says", async () => {
