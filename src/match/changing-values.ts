@@ -16,7 +16,7 @@ const LONGEST_ID = 128;
 /** What kind of changing value both of these are as a whole, if any. `key` is the last step of their field's name. */
 export function changingKind(key: string, recorded: string | undefined, live: string): string | undefined {
   const values = recorded === undefined ? [live] : [recorded, live];
-  if (values.some((value) => value.length > LONGEST_ID)) return undefined;
+  if (recorded === live || values.some((value) => value.length > LONGEST_ID)) return undefined;
   const known = CHANGING_VALUES.find(({ pattern }) =>
     values.every((value) => new RegExp(`^(?:${pattern})$`).test(value)),
   );
@@ -26,6 +26,7 @@ export function changingKind(key: string, recorded: string | undefined, live: st
 
 /** The pattern for the changing text in which alone two longer values differ, if there is one. */
 export function changingPart(recorded: string, live: string): (typeof CHANGING_VALUES)[number] | undefined {
+  if (recorded === live) return undefined;
   return CHANGING_VALUES.find(({ pattern }) => {
     const changing = new RegExp(pattern, "g");
     return recorded.replace(changing, "") === live.replace(changing, "");

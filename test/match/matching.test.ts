@@ -215,8 +215,12 @@ describe("a miss", () => {
     expect((await tape.replay(() => call(...live), options)).value.status).toBe(200);
   });
 
-  test("suggests no rule for a real change", async () => {
-    const { error } = await replayed(json('{"order":"ord_1001"}'), json('{"order":"ord_2002"}'));
+  test.each([
+    ['{"order":"ord_1001"}', '{"order":"ord_2002"}'],
+    ['{"ts":1}', '{"ts":"1"}'],
+    ['{"a":{}}', '{"a":[]}'],
+  ])("suggests no rule for the real change from %s to %s", async (recorded, live) => {
+    const { error } = await replayed(json(recorded), json(live));
     expect(error.message).not.toContain("--ignore");
   });
 });
