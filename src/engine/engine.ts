@@ -83,6 +83,7 @@ export class Engine implements Tape {
         break;
       case "listening":
         this.#ownPorts.add(event.port);
+        this.replayer.forgiveEarlyCalls((host, port) => this.passes(host, port));
         break;
       case "lookup":
         // IPv4 and IPv6 addresses may come from separate queries.
@@ -118,9 +119,9 @@ export class Engine implements Tape {
       this.capture.open(ticket, { request, startMs: Math.round(elapsed()), caseId });
       return { kind: "forward", url: upstreamUrl(this.policy.upstream, request.url), ticket };
     }
-    const explanation = replayer.misses.ofRequest(request, lookup, caseId);
+    const answer = replayer.miss(request, lookup, caseId);
     onMiss?.();
-    return refusal(explanation, ticket);
+    return refusal(answer, ticket);
   }
 }
 

@@ -71,6 +71,10 @@ export class Misses {
     this.#followsToken = /expir|eyJ[\w-]{8,512}\.eyJ/i.test(outcome.body.toString("latin1", 0, TOKEN_SEARCH_BYTES));
   }
 
+  forget(isForgiven: (request: HttpRequest) => boolean): void {
+    for (const [id, { request }] of this.#entries) if (isForgiven(request)) this.#entries.delete(id);
+  }
+
   list(): Miss[] {
     return [...this.#entries.values()].map((facts) => explain(facts, this.#explainer));
   }

@@ -1,5 +1,7 @@
+import { addressOf } from "../interaction/address.ts";
 import { mediaType } from "../interaction/headers.ts";
 import type { Frame, HttpRequest, Interaction, Outcome, Recording } from "../interaction/types.ts";
+import { isLoopback, splitUrl } from "../interaction/url.ts";
 import { credentialValue } from "../match/expectation.ts";
 import { answerWithIds, noteIdChanges } from "../match/json-rpc.ts";
 import { type Found, type Lookup, Matcher } from "../match/matcher.ts";
@@ -22,6 +24,7 @@ export class Replayer {
   readonly #inject: ReturnType<typeof faultInjector>;
   readonly #conversations = new Map<Ticket, Conversation>();
   readonly #learned = new Set<string>();
+  #hasOwnServer = false;
 
   constructor(recording: Recording, settings: Settings, redactor: Redactor, recordHint: string) {
     this.#matcher = new Matcher(recording, settings);
@@ -48,6 +51,22 @@ export class Replayer {
     return { kind: "replay", outcome, paced: this.#settings.timing === "recorded", delayMs, ticket };
   }
 
+  /** Counts a miss, and gives what its client gets. A local port that was closed stays closed, for those who poll it. */
+  miss(request: HttpRequest, lookup: Lookup, caseId?: string): Outcome {
+    const explanation = this.misses.ofRequest(request, lookup, caseId);
+    const last = lookup.kind === "used-up" ? this.#matcher.recording.at(lookup.position) : undefined;
+    return last && isLocalRefusal(last) ? last.outcome : explanation;
+  }
+
+  /** A program that waits for its own server polls it more or less often on each run, which is no difference. */
+  forgiveEarlyCalls(isOwn: (host: string, port: number) => boolean): void {
+    this.#hasOwnServer = true;
+    this.misses.forget(({ url }) => {
+      const { host, port } = addressOf(splitUrl(url).origin);
+      return isOwn(host, port);
+    });
+  }
+
   hear(ticket: Ticket, frame: Frame, caseId?: string): Reply {
     const conversation = this.#conversations.get(ticket);
     const reply = conversation?.hear(frame);
@@ -72,7 +91,8 @@ export class Replayer {
     let position = 0;
     for (const call of recording.calls()) {
       const isUnused = !this.#matcher.isUsed(position) || unfinished.has(position);
-      if (isUnused && (selected?.has(call.caseId) ?? true)) {
+      const isPoll = isUnused && this.#hasOwnServer && isLocalRefusal(recording.at(position));
+      if (isUnused && !isPoll && (selected?.has(call.caseId) ?? true)) {
         unused.push({ ...recordedCall(position, call), unsentMessages: unfinished.get(position) });
       }
       position++;
@@ -105,6 +125,14 @@ export class Replayer {
     this.#learned.add(keys);
     this.#redactor.learn({ request });
   }
+}
+
+function isLocalRefusal({ request, outcome }: Interaction): boolean {
+  return (
+    outcome.kind === "error" &&
+    outcome.code === "ECONNREFUSED" &&
+    isLoopback(addressOf(splitUrl(request.url).origin).host)
+  );
 }
 
 /** The recorded outcome with what it echoed of the request (a hidden path, a JSON-RPC id) made to echo the live one. */

@@ -1,8 +1,11 @@
+import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { dirname } from "node:path";
 import { withCassette } from "offtape";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { call, taped } from "../support/api.ts";
+import { listen } from "../support/origin.ts";
 
 beforeEach(() => void vi.stubEnv("CI", "").stubEnv("OFFTAPE_MODE", ""));
 afterEach(() => void vi.unstubAllEnvs());
@@ -20,8 +23,8 @@ test("a missing cassette is an error, and nothing runs or is recorded", async ()
 
 test("once records the first time and replays after that", async () => {
   const tape = await taped();
-  const once = () => tape.open("once", async ({ mode }) => [mode, (await call("/a")).text]);
-  expect([await once(), await once()]).toEqual([
+  const runOnce = () => tape.open("once", async ({ mode }) => [mode, (await call("/a")).text]);
+  expect([await runOnce(), await runOnce()]).toEqual([
     ["record", '{"n":1}'],
     ["replay", '{"n":1}'],
   ]);
@@ -147,4 +150,30 @@ test("an unset key has a stand-in while the cassette is open, and only then", as
 
 test("a mistyped option is refused with the right name", async () => {
   await expect(withCassette("x.json", { allowUnsed: true }, () => {})).rejects.toThrow('Did you mean "allowUnused"?');
+});
+
+test("polling the program's own server before it listens is neither a miss nor unused, however often", async () => {
+  const tape = await taped();
+  const { port, server: placeholder } = await listen(createServer());
+  await new Promise((resolve) => placeholder.close(resolve));
+  const poll = () =>
+    fetch(`http://127.0.0.1:${port}/health`).then(
+      ({ status }) => status,
+      ({ cause }) => cause.code,
+    );
+  const program =
+    (polls, starts = true) =>
+    async () => {
+      const seen = [];
+      while (seen.length < polls) seen.push(await poll());
+      const server = createServer((_, response) => response.setHeader("connection", "close").end());
+      if (starts) await once(server.listen(port, "127.0.0.1"), "listening");
+      seen.push(await poll());
+      await new Promise((resolve) => server.close(resolve));
+      return seen;
+    };
+  await tape.record(program(2));
+  expect(await tape.replay(program(1))).toEqual({ value: ["ECONNREFUSED", 200] });
+  expect(await tape.replay(program(3))).toEqual({ value: ["ECONNREFUSED", "ECONNREFUSED", "ECONNREFUSED", 200] });
+  expect((await tape.replay(program(2, false))).error.misses).toMatchObject([{ cause: "used-up" }]);
 });

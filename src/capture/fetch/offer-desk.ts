@@ -1,8 +1,8 @@
 import type { Decision, Tape } from "../../engine/tape.ts";
+import { addressOf } from "../../interaction/address.ts";
 import { headerValue } from "../../interaction/headers.ts";
 import type { HttpRequest } from "../../interaction/types.ts";
 import { splitUrl } from "../../interaction/url.ts";
-import { addressOf } from "../node/address.ts";
 import { builtin } from "../node/platform.ts";
 import { wireHeaders } from "../server/wire.ts";
 import type { Answer } from "./answer.ts";

@@ -1,10 +1,10 @@
 import type { LookupAddress } from "node:dns";
 import type { Server, Socket, TcpNetConnectOpts } from "node:net";
 import type { ConnectionOptions, SecureContext, SecureContextOptions, TLSSocket } from "node:tls";
+import { addressUrl } from "../../interaction/address.ts";
 import { isLoopback } from "../../interaction/url.ts";
 import { OWN_CONNECTION } from "../server/own-connection.ts";
 import type { Destination } from "../server/types.ts";
-import { addressUrl } from "./address.ts";
 import { type Protocol, protocolOfCaller } from "./callers.ts";
 import { disguiseAsConnected, disguiseAsTls, dropHandle, finishHandshake } from "./disguise.ts";
 import { Diversion, diversionOf } from "./diversion.ts";

@@ -1,6 +1,6 @@
 import type { Socket } from "node:dgram";
+import { addressUrl } from "../../interaction/address.ts";
 import { isLoopback } from "../../interaction/url.ts";
-import { addressUrl } from "./address.ts";
 import { nameOf } from "./names.ts";
 import type { Method, Patches } from "./patch.ts";
 import { builtin, setImmediate } from "./platform.ts";

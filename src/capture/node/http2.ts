@@ -1,6 +1,6 @@
 import type { ClientHttp2Session, ClientHttp2Stream, OutgoingHttpHeaders } from "node:http2";
 import type { Socket } from "node:net";
-import { addressOf } from "./address.ts";
+import { addressOf } from "../../interaction/address.ts";
 import { diversionOf } from "./diversion.ts";
 import { tellEnvironment } from "./environment.ts";
 import type { Link } from "./link.ts";

@@ -3,7 +3,7 @@
 import type { Agent, ClientRequest } from "node:http";
 import type { Socket } from "node:net";
 import type { ConnectionOptions } from "node:tls";
-import { type Address, addressOf } from "./address.ts";
+import { type Address, addressOf } from "../../interaction/address.ts";
 import { forgetMarks, type Mark, markFromHere, runMarked, spend } from "./callers.ts";
 import { destinationOf, permits } from "./connections.ts";
 import { disguiseAsConnected, disguiseAsTls, dropHandle } from "./disguise.ts";

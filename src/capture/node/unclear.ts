@@ -1,6 +1,6 @@
 import type { Policy } from "../../engine/tape.ts";
 import { OfftapeError } from "../../errors.ts";
-import { addressUrl } from "./address.ts";
+import { addressUrl } from "../../interaction/address.ts";
 import type { Link } from "./link.ts";
 import { setImmediate } from "./platform.ts";
 import { refuse, type Scope, tellAll } from "./scope.ts";

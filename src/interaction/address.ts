@@ -5,7 +5,7 @@ export interface Address {
 
 export function addressOf(origin: string): Address {
   const [, scheme, ipv6, name, port] = /^(\w+):\/\/(?:\[(.*)\]|([^:]*))(?::(\d+))?/.exec(origin) ?? [];
-  return { host: ipv6 ?? name ?? "", port: Number(port) || (scheme === "https" ? 443 : 80) };
+  return { host: ipv6 ?? name ?? "", port: Number(port) || (scheme === "https" || scheme === "wss" ? 443 : 80) };
 }
 
 export function addressUrl(scheme: string, host: string, port: number): string {
