@@ -1,9 +1,9 @@
+import { digester } from "../interaction/placeholders.ts";
 import type { Interaction, Recording, StoredRequest } from "../interaction/types.ts";
 import { isVolatileResponseHeader } from "../interaction/volatile.ts";
 import { looksLikeId } from "../match/changing-values.ts";
 import { type Difference, fieldDifferences } from "../match/differences.ts";
 import { DIGEST, type Fields, PRESENT, TEXT } from "../match/fields.ts";
-import { digester } from "../match/live-request.ts";
 import { messageFields, requestFields } from "../match/request-fields.ts";
 import { applyRules, compileRules, type MatchSettings, type Rules } from "../match/rules.ts";
 import { showValues } from "../match/show-values.ts";

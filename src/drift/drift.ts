@@ -1,8 +1,8 @@
+import { digester } from "../interaction/placeholders.ts";
 import type { Interaction, Recording } from "../interaction/types.ts";
 import { changingKind, changingPart, looksLikeId } from "../match/changing-values.ts";
 import type { Difference } from "../match/differences.ts";
 import { DIGEST, type Fields, parentOf, textOf } from "../match/fields.ts";
-import { digester } from "../match/live-request.ts";
 import { Matcher } from "../match/matcher.ts";
 import type { MatchSettings } from "../match/rules.ts";
 import type { Redactor } from "../redact/types.ts";

@@ -1,6 +1,6 @@
+import type { Digester } from "../interaction/placeholders.ts";
 import type { StoredRequest } from "../interaction/types.ts";
 import { DIGEST, type Fields, TEXT } from "../match/fields.ts";
-import type { Digester } from "../match/live-request.ts";
 import { requestFields } from "../match/request-fields.ts";
 import type { Rules } from "../match/rules.ts";
 import { keyOf } from "../match/shape.ts";

@@ -1,4 +1,5 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
+import { remembering } from "./remembering.ts";
 
 /** Stands for a removed value. In a stored request it matches any text. */
 export const REDACTED = "[redacted]";
@@ -12,7 +13,9 @@ export const HIDDEN_PATH = "/<redacted>";
 /** The digest of a path segment that matches anything. */
 export const ANY_SEGMENT = "*";
 
-/** `segment` is percent-decoded. */
-export function segmentDigest(salt: string, segment: string): string {
-  return createHash("sha256").update(`${salt}/${segment}`).digest("hex").slice(0, 16);
+/** Gives the digest of a percent-decoded path segment. */
+export type Digester = (segment: string) => string;
+
+export function digester(salt: string): Digester {
+  return remembering((segment) => hash("sha256", `${salt}/${segment}`).slice(0, 16));
 }

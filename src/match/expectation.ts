@@ -2,7 +2,7 @@ import { unescape as percentDecode } from "node:querystring";
 import { credentialName } from "../interaction/headers.ts";
 import { REDACTED } from "../interaction/placeholders.ts";
 import type { Header, StoredRequest } from "../interaction/types.ts";
-import { DIGEST, type Fields, PRESENT } from "./fields.ts";
+import { DIGEST, type Fields, PRESENT, segmentField } from "./fields.ts";
 import type { LiveRequest } from "./live-request.ts";
 import { requestFields } from "./request-fields.ts";
 import type { Rules } from "./rules.ts";
@@ -70,7 +70,7 @@ export function blinded(live: LiveRequest, blind: Blindness): Fields {
   }
   if (blind.path) {
     for (const [index, digest] of live.digests().entries()) {
-      const name = `path.${index + 1}`;
+      const name = segmentField(index);
       fields.set(name, live.fields.get(name) === PRESENT ? PRESENT : DIGEST + digest);
     }
   }

@@ -23,6 +23,14 @@ export function step(key: string): string {
   return /[.#\\]/.test(key) ? key.replace(/[.#\\]/g, "\\$&") : key;
 }
 
+const SEGMENT_FIELDS: string[] = [];
+
+/** The name of the path segment at `index`. A name that is built afresh has to be hashed afresh, so each is kept. */
+export function segmentField(index: number): string {
+  SEGMENT_FIELDS[index] ??= `path.${index + 1}`;
+  return SEGMENT_FIELDS[index];
+}
+
 /** Gives `name`, and then `name#2`, `name#3` for a key that repeats, so that the order within one key counts. */
 export function namer(fields: Fields): (name: string) => string {
   let repeats: Map<string, number> | undefined;

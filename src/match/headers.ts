@@ -1,4 +1,6 @@
-import { mediaTypeOf } from "../interaction/headers.ts";
+import { headerValue, mediaTypeOf } from "../interaction/headers.ts";
+import { remembering } from "../interaction/remembering.ts";
+import type { Header } from "../interaction/types.ts";
 
 /** Request headers that choose an answer or an effect. All others are left out unless `matchHeader` names them. */
 const DECIDING_HEADERS = [
@@ -16,10 +18,19 @@ const DECIDING_HEADERS = [
 ];
 
 const deciding = new RegExp(`^(?:${DECIDING_HEADERS.join("|")})$`);
+const isDeciding = remembering((name) => deciding.test(name));
 
-/** The part of a header (`name` in lower case) that decides a match, if any does. */
-export function decidingValue(name: string, value: string): string | undefined {
+/** The part of the header `key` that decides a match, if any does. */
+export function decidingValue(
+  headers: readonly Header[],
+  key: string,
+  matchHeader: readonly string[],
+): string | undefined {
+  const name = key.toLowerCase();
+  const isNamed = matchHeader.includes(name);
+  const value = isNamed || isDeciding(name) ? headerValue(headers, name) : undefined;
+  if (value === undefined) return undefined;
   if (name === "content-type") return mediaTypeOf(value);
-  if (name === "accept") return value.includes("*/*") ? undefined : value.replaceAll(" ", "");
-  return deciding.test(name) ? value : undefined;
+  if (name === "accept" && !isNamed) return value.includes("*/*") ? undefined : value.replaceAll(" ", "");
+  return value;
 }

@@ -1,4 +1,4 @@
-import { segmentDigest } from "../interaction/placeholders.ts";
+import type { Digester } from "../interaction/placeholders.ts";
 import type { HttpRequest } from "../interaction/types.ts";
 import { segmentsOf, splitUrl } from "../interaction/url.ts";
 import type { Fields } from "./fields.ts";
@@ -11,23 +11,6 @@ export interface LiveRequest {
   readonly fields: Fields;
   /** Of the path as it was sent, which is what a hidden path was digested from. */
   digests(): readonly string[];
-}
-
-export type Digester = (segment: string) => string;
-
-const MOST_REMEMBERED = 4096;
-
-/** Most segments (`v1`, `orders`) come again and again, so their digests are remembered. */
-export function digester(salt: string): Digester {
-  const remembered = new Map<string, string>();
-  return (segment) => {
-    let digest = remembered.get(segment);
-    if (digest === undefined) {
-      digest = segmentDigest(salt, segment);
-      if (remembered.size < MOST_REMEMBERED) remembered.set(segment, digest);
-    }
-    return digest;
-  };
 }
 
 export function liveRequest(request: HttpRequest, rules: Rules, digest: Digester): LiveRequest {

@@ -1,8 +1,10 @@
+import { type Digester, digester } from "../interaction/placeholders.ts";
 import type { HttpRequest, Recording } from "../interaction/types.ts";
 import { segmentsOf, splitUrl } from "../interaction/url.ts";
 import { type Difference, differences } from "./differences.ts";
 import { expectationOf } from "./expectation.ts";
-import { type Digester, digester, type LiveRequest, liveRequest } from "./live-request.ts";
+import { segmentField } from "./fields.ts";
+import { type LiveRequest, liveRequest } from "./live-request.ts";
 import { type Candidates, type Queue, RequestIndex } from "./request-index.ts";
 import { compileRules, type MatchSettings, type Rules, withoutPatterns } from "./rules.ts";
 import type { Shape } from "./shape.ts";
@@ -123,7 +125,7 @@ export class Matcher {
     const isLoose = (segment: string, at: number): boolean =>
       (normal.length === sent.length && normal[at] !== segment) ||
       (segment !== "" && withoutPatterns(segment, ignorePattern) === "");
-    const segments = sent.flatMap((segment, at) => (isLoose(segment, at) ? [`path.${at + 1}`] : []));
+    const segments = sent.flatMap((segment, at) => (isLoose(segment, at) ? [segmentField(at)] : []));
     if (segments.length === 0) return undefined;
     const view = this.#widerViews.get(String(segments)) ?? {
       rules: compileRules({ ...this.#settings, ignore: [...ignore, ...segments] }),

@@ -1,33 +1,37 @@
+import { headerValue } from "../interaction/headers.ts";
 import { ANY_SEGMENT, REDACTED } from "../interaction/placeholders.ts";
+import { remembering } from "../interaction/remembering.ts";
 import type { StoredRequest } from "../interaction/types.ts";
 import { segmentsOf, splitUrl, stableOrigin } from "../interaction/url.ts";
 import { addPairs, bodyFields } from "./body-fields.ts";
-import { DIGEST, type Fields, PRESENT, TEXT } from "./fields.ts";
+import { DIGEST, type Fields, PRESENT, segmentField, TEXT } from "./fields.ts";
 import { decidingValue } from "./headers.ts";
 import { idFields } from "./json-rpc.ts";
 import { applyRules, type Rules } from "./rules.ts";
 
+const originValue = remembering((origin) => TEXT + stableOrigin(origin));
+const headerField = remembering((name) => `header.${name.toLowerCase()}`);
+
 /** Everything about a live or a stored request that decides a match, apart from its credentials. */
 export function requestFields(original: StoredRequest, rules: Rules): Fields {
-  const request = rules.normalize?.({ ...original }) ?? original;
-  const headers = new Map<string, string>();
-  for (const [key, value] of request.headers) {
-    const name = key.toLowerCase();
-    headers.set(name, headers.has(name) ? `${headers.get(name)}, ${value}` : value);
+  const { method, url, headers, body } = rules.normalize?.({ ...original }) ?? original;
+  const fields: Fields = body.length > 0 ? messageFields(body, headerValue(headers, "content-type") ?? "") : new Map();
+  const { origin, path, query } = splitUrl(url);
+  fields.set("method", TEXT + method);
+  fields.set("origin", originValue(origin));
+  if (original.pathDigests) {
+    original.pathDigests.forEach((digest, at) => {
+      fields.set(segmentField(at), digest === ANY_SEGMENT ? TEXT + REDACTED : DIGEST + digest);
+    });
+  } else {
+    segmentsOf(path).forEach((segment, at) => {
+      fields.set(segmentField(at), TEXT + segment);
+    });
   }
-
-  const fields = messageFields(request.body, headers.get("content-type") ?? "");
-  const { origin, path, query } = splitUrl(request.url);
-  fields.set("method", TEXT + request.method);
-  fields.set("origin", TEXT + stableOrigin(origin));
-  const segments =
-    original.pathDigests?.map((digest) => (digest === ANY_SEGMENT ? TEXT + REDACTED : DIGEST + digest)) ??
-    segmentsOf(path).map((segment) => TEXT + segment);
-  for (const [index, segment] of segments.entries()) fields.set(`path.${index + 1}`, segment);
   if (query) addPairs(fields, "query", query);
-  for (const [name, value] of headers) {
-    const compared = rules.matchHeader.includes(name) && name !== "content-type" ? value : decidingValue(name, value);
-    if (compared !== undefined) fields.set(`header.${name}`, TEXT + compared);
+  for (const [key] of headers) {
+    const compared = decidingValue(headers, key, rules.matchHeader);
+    if (compared !== undefined) fields.set(headerField(key), TEXT + compared);
   }
   return applyRules(fields, rules);
 }

@@ -1,4 +1,4 @@
-import { remembering } from "./remembering.ts";
+import { remembering } from "../interaction/remembering.ts";
 import { byteString } from "./span.ts";
 import type { RedactSettings } from "./types.ts";
 

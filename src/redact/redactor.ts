@@ -1,9 +1,8 @@
-import { REDACTED, segmentDigest } from "../interaction/placeholders.ts";
+import { digester, REDACTED } from "../interaction/placeholders.ts";
 import type { Header, HttpRequest, Interaction } from "../interaction/types.ts";
 import { Finder } from "./finder.ts";
 import { isPlaceholder } from "./looks.ts";
 import { bodyPiece, headerPiece, type Piece, piecesOf, type Traffic, textPiece, urlPieces } from "./pieces.ts";
-import { remembering } from "./remembering.ts";
 import { applyEdits, byteString, type Edit, editText } from "./span.ts";
 import { storedOutcome } from "./stored-outcome.ts";
 import { storedRequest } from "./stored-request.ts";
@@ -68,7 +67,7 @@ class LazyRedactor implements Redactor {
       ({ request, outcome }) => !outcomes.has(request) || (outcome && outcome !== outcomes.get(request)),
     );
     const survey = new Survey(this.#informedFinder(), interactions);
-    const digestOf = remembering((segment) => segmentDigest(salt, segment));
+    const digestOf = digester(salt);
     const storing = { survey, settings: this.#settings, digestOf, etags: new Map<string, string>() };
     const stored = interactions.map((interaction) => {
       const request = storedRequest(interaction.request, storing);

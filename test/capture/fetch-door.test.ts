@@ -1,6 +1,7 @@
 // The fetch door must be invisible: every call here is replayed through it and through the real fetch, and compared.
 import { channel } from "node:diagnostics_channel";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { withCassette } from "offtape";
 import { Agent, getGlobalDispatcher, setGlobalDispatcher } from "undici";
@@ -20,6 +21,7 @@ const RESPONSES = {
   "/form": (response) => response.setHeader("content-type", "application/x-www-form-urlencoded").end("a=1"),
   "/bytes": (response) => response.end(Buffer.from(Array.from({ length: 256 }, (_, byte) => byte))),
   "/empty": (response) => response.end(),
+  "/chunks": (response) => response.write("[1,", () => setImmediate(() => response.end("2]"))),
   "/gzip": (response) => response.setHeader("content-encoding", "gzip").end(gzipSync("packed")),
   "/lines": (response) =>
     response.writeHead(418, "Short", ["x-a", "1", "X-A", "é", "set-cookie", "a=", "set-cookie", "b="]).end(),
@@ -34,7 +36,7 @@ const post = (body, headers) => ({ method: "POST", body, headers });
 
 /** Arguments that the door must answer itself. */
 const PLAIN = [
-  ...["/json", "/form", "/bytes", "/empty", "/gzip", "/lines", "/204", "/404"].map((path) => [API + path]),
+  ...["/json", "/form", "/bytes", "/empty", "/chunks", "/gzip", "/lines", "/204", "/404"].map((path) => [API + path]),
   ["http://API.example.test:80/a/../json?q=a b&é"],
   [new URL("/json", API), { method: "head", headers: new Headers({ Accept: "text/csv" }), redirect: "manual" }],
   [`${API}/json`, post("text é\ud800", [["User-Agent", "mine"]])],
@@ -77,6 +79,7 @@ const READERS = [
   async (response) => (await response.blob()).type,
   async (response) => [...(await response.formData())],
   async (response) => (await response.body?.getReader({ mode: "byob" }).read(new Uint8Array(999)))?.value,
+  async (response) => response.body && [...(await buffer(response.body))],
   async (response) => [await response.clone().text(), response.clone().url, await response.text()],
   (response) => new Response(response.body, response).text(),
 ];

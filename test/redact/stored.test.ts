@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { segmentDigest } from "../../src/interaction/placeholders.ts";
+import { digester } from "../../src/interaction/placeholders.ts";
 import { restorePath } from "../../src/redact/hidden-path.ts";
 import { base64, call, jwtOf, random, redact, SALT, stored, textOf } from "./support.ts";
 
 const KEY = random("key");
 const env = { API_KEY: KEY };
-const digests = (...segments) => segments.map((segment) => (segment === "*" ? "*" : segmentDigest(SALT, segment)));
+const digests = (...segments) => segments.map((segment) => (segment === "*" ? "*" : digester(SALT)(segment)));
 const hash = (algorithm, body, encoding) => createHash(algorithm).update(body).digest(encoding);
 const piecesOf = ({ body, chunks }) =>
   chunks.map(({ size }, index) =>

@@ -7,4 +7,6 @@ export interface Answer {
   readonly headers: readonly Header[];
   /** Decoded. */
   readonly body: Buffer;
+  /** The size of each piece in which a stream of the body comes. Absent when it is one. */
+  readonly sizes?: readonly number[];
 }

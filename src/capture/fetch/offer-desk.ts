@@ -16,12 +16,13 @@ const PLAIN_CODING = /^(gzip|deflate|br)?$/;
 function answerIn(decision: Decision, method: string): Answer | undefined {
   if (decision.kind !== "replay" || decision.paced || decision.delayMs > 0) return undefined;
   const response = decision.outcome;
-  if (response.kind !== "response" || response.chunks || response.end || response.interim) return undefined;
-  const { status, headers, body, wireCoding } = response;
+  if (response.kind !== "response" || response.end || response.interim || response.gaveUpMs !== undefined)
+    return undefined;
+  const { status, headers, body, chunks, wireCoding } = response;
   if (status < 200 || status > 599 || SPECIAL_STATUSES.has(status)) return undefined;
   if (wireCoding || !PLAIN_CODING.test(headerValue(headers, "content-encoding") ?? "")) return undefined;
   const statusText = response.statusText ?? (status === 200 ? "OK" : (builtin("node:http").STATUS_CODES[status] ?? ""));
-  return { status, statusText, headers: wireHeaders(response, method), body };
+  return { status, statusText, headers: wireHeaders(response, method), body, sizes: chunks?.map(({ size }) => size) };
 }
 
 function isSame(offered: HttpRequest, arrived: HttpRequest): boolean {

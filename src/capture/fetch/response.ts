@@ -6,12 +6,22 @@ export type Respond = (request: HttpRequest, answer: Answer, signal: AbortSignal
 
 const NULL_BODY_STATUSES = new Set([204, 205, 304]);
 
-function streamOf(bytes: Buffer, signal: AbortSignal | undefined): ReadableStream {
+function streamOf(
+  { body, sizes = [body.length] }: Pick<Answer, "body" | "sizes">,
+  signal?: AbortSignal,
+): ReadableStream {
+  const left = sizes.filter((size) => size > 0).reverse();
+  let sent = 0;
   return new (builtin("node:stream/web").ReadableStream)({
     type: "bytes",
     pull(controller) {
       signal?.throwIfAborted();
-      if (bytes.length > 0) controller.enqueue(new Uint8Array(bytes));
+      const size = left.pop();
+      if (size !== undefined) {
+        controller.enqueue(new Uint8Array(body.subarray(sent, sent + size)));
+        sent += size;
+        return;
+      }
       controller.close();
       controller.byobRequest?.respond(0);
     },
@@ -59,7 +69,7 @@ export function responder(Native: typeof Response): Respond {
     /** An ordinary response that holds the body. */
     #stream(): Response {
       if (this.#streamed) return this.#streamed;
-      const body = this.#isTaken ? streamOf(Buffer.alloc(0), undefined) : streamOf(this.#answer.body, this.#signal);
+      const body = this.#isTaken ? streamOf({ body: Buffer.alloc(0) }) : streamOf(this.#answer, this.#signal);
       this.#streamed = new Native(body, { headers: (this as unknown as Response).headers });
       if (this.#isTaken) void this.#streamed.arrayBuffer();
       return this.#streamed;
