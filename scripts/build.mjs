@@ -25,6 +25,10 @@ const bundle = (input, output = {}) =>
     output: { dir: "dist", format: "cjs", dynamicImportInCjs: false, comments: false, ...output },
   });
 
+/** These and all that they import make one chunk, since loading a file costs about as much as 10 KB of code in it. */
+const NEEDED_TO_REPLAY =
+  /src.(coordinator.run|store.open|options.resolve|report.summary|capture.socket.lazy-server)\.ts$/;
+
 function licenceOf(folder) {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
   const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
@@ -33,7 +37,10 @@ function licenceOf(folder) {
 
 rmSync("dist", { recursive: true, force: true });
 const bundles = await Promise.all([
-  bundle({ index: "src/index.ts", cli: "src/cli/main.ts", "door-thread": "src/capture/socket/door-thread-main.ts" }),
+  bundle(
+    { index: "src/index.ts", cli: "src/cli/main.ts", "door-thread": "src/capture/socket/door-thread-main.ts" },
+    { codeSplitting: { groups: [{ name: "replay", test: NEEDED_TO_REPLAY }] } },
+  ),
   // One file, since every wrapped process loads it.
   bundle({ preload: "src/capture/node/preload.ts" }),
   bundle({ "namespace-keeper": "src/capture/isolate/keeper.ts" }),

@@ -1,4 +1,18 @@
-import * as fs from "node:fs";
+import {
+  accessSync,
+  chmodSync,
+  closeSync,
+  constants,
+  existsSync,
+  fsyncSync,
+  lstatSync,
+  openSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, resolve } from "node:path";
 import { codeOf, messageOf, OfftapeError } from "../errors.ts";
 import { type Lock, takeLock } from "./lock.ts";
@@ -10,7 +24,7 @@ const BATCH_CHARACTERS = 2 ** 16;
 /** Takes a lock on the file that `path` leads to, having checked that it can be written. */
 export function lockForWriting(path: string, name: string, patienceMs: number): Lock {
   const lock = writing(path, () => {
-    if (fs.existsSync(path)) fs.accessSync(path, fs.constants.W_OK);
+    if (existsSync(path)) accessSync(path, constants.W_OK);
     return takeLock(targetOf(path), name, patienceMs);
   });
   if (typeof lock !== "number") return lock;
@@ -27,11 +41,11 @@ export function replaceFile(path: string, fill: (draft: string) => void): void {
   const { scratchPath: draft, release } = lockForWriting(path, "the file", SAVE_PATIENCE_MS);
   try {
     writing(path, () => {
-      const earlier = fs.statSync(path, { throwIfNoEntry: false });
-      if (earlier) fs.chmodSync(draft, earlier.mode);
+      const earlier = statSync(path, { throwIfNoEntry: false });
+      if (earlier) chmodSync(draft, earlier.mode);
       fill(draft);
-      withDescriptor(draft, fs.fsyncSync);
-      fs.renameSync(draft, targetOf(path));
+      withDescriptor(draft, fsyncSync);
+      renameSync(draft, targetOf(path));
     });
   } finally {
     release();
@@ -45,30 +59,30 @@ export function writePieces(draft: string, pieces: Iterable<string>): void {
     for (const piece of pieces) {
       batch += piece;
       if (batch.length < BATCH_CHARACTERS) continue;
-      fs.writeFileSync(descriptor, batch);
+      writeFileSync(descriptor, batch);
       batch = "";
     }
-    fs.writeFileSync(descriptor, batch);
+    writeFileSync(descriptor, batch);
   });
 }
 
 function withDescriptor(path: string, use: (descriptor: number) => void): void {
-  const descriptor = fs.openSync(path, "r+");
+  const descriptor = openSync(path, "r+");
   try {
     use(descriptor);
   } finally {
-    fs.closeSync(descriptor);
+    closeSync(descriptor);
   }
 }
 
 /** The file behind any symbolic links, which need not exist yet. */
 function targetOf(path: string): string {
   try {
-    return fs.realpathSync(path);
+    return realpathSync(path);
   } catch (error) {
     if (codeOf(error) !== "ENOENT") throw error;
-    if (!fs.lstatSync(path, { throwIfNoEntry: false })) return resolve(path);
-    return targetOf(resolve(fs.realpathSync(dirname(path)), fs.readlinkSync(path)));
+    if (!lstatSync(path, { throwIfNoEntry: false })) return resolve(path);
+    return targetOf(resolve(realpathSync(dirname(path)), readlinkSync(path)));
   }
 }
 
