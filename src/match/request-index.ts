@@ -20,7 +20,8 @@ export interface Candidates {
 
 interface Table {
   readonly shape: Shape;
-  readonly queues: Map<string, Queue>;
+  /** Most requests are recorded once, and a bare position takes a fraction of the memory of a queue. */
+  readonly queues: Map<string, Queue | number>;
 }
 
 /** The group of recordings that are too vague to have one of their own. Every look-up tries it. */
@@ -39,8 +40,8 @@ export class RequestIndex {
       const { queues, shape } = this.#tableFor(expected, tables);
       const key = keyOf(expected.fields, shape.holes) as string;
       const queue = queues.get(key);
-      if (queue) queue.positions.push(position);
-      else queues.set(key, { positions: [position], next: 0 });
+      if (typeof queue === "object") queue.positions.push(position);
+      else queues.set(key, queue === undefined ? position : { positions: [queue, position], next: 0 });
     }
     for (const group of this.#groups.values()) group.sort((a, b) => byStrictness(a.shape, b.shape));
   }
@@ -51,7 +52,8 @@ export class RequestIndex {
     for (const group of [groupOf(live.fields), ANY_GROUP]) {
       for (const { shape, queues } of this.#groups.get(group) ?? []) {
         const queue = queues.get(liveKey(live, shape) ?? "");
-        if (queue) found.push({ shape, queue });
+        if (queue === undefined) continue;
+        found.push({ shape, queue: typeof queue === "number" ? { positions: [queue], next: 0 } : queue });
       }
     }
     return found;

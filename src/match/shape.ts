@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { REDACTED } from "../interaction/placeholders.ts";
 import { type Blindness, blinded, credentialValue, type Expectation } from "./expectation.ts";
 import { type Fields, PRESENT, serialize } from "./fields.ts";
@@ -19,8 +19,6 @@ export interface Shape {
   /** Whether equal keys are not proof: there is text between wildcards, or a token to look for. */
   readonly needsCheck: boolean;
 }
-
-const LONGEST_PLAIN_KEY = 200;
 
 export function shapeOf({ fields, blind, credentials }: Expectation): Shape {
   const holes: Hole[] = [];
@@ -61,12 +59,8 @@ export function keyOf(fields: Fields, holes: readonly Hole[] = []): string | und
     fields.set(field, PRESENT + value.slice(0, before) + value.slice(value.length - after));
   }
   const key = serialize(fields);
-  // UTF-8 would turn every lone surrogate into the same character.
-  return key.length > LONGEST_PLAIN_KEY
-    ? createHash("sha256")
-        .update(key, key.isWellFormed() ? "utf8" : "utf16le")
-        .digest("base64")
-    : key;
+  // An index keeps every key, so it is a digest. UTF-8 would turn every lone surrogate into the same character.
+  return hash("sha256", key.isWellFormed() ? key : Buffer.from(key, "utf16le"), "binary");
 }
 
 export function liveKey(live: LiveRequest, { blind, holes, credentials }: Shape): string | undefined {
