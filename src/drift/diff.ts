@@ -101,7 +101,7 @@ function* requestsOf(recording: Recording): Iterable<StoredRequest> {
 function sentFields({ request, outcome }: Interaction, rules: Rules): Fields {
   const fields = requestFields(request, rules);
   for (const name of Object.keys(request.credentials ?? {})) fields.set(`credential.${name}`, PRESENT);
-  const frames = outcome.kind === "response" ? (outcome.frames ?? []) : [];
+  const frames = outcome.frames ?? [];
   for (const [index, { data }] of frames.filter(({ from }) => from === "client").entries()) {
     for (const [name, value] of applyRules(messageFields(data, ""), rules))
       fields.set(`message.${index + 1}.${name}`, value);

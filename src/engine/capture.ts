@@ -1,4 +1,4 @@
-import { MAX_SESSION_BYTES } from "../interaction/limits.ts";
+import { MAX_SESSION_BYTES, sizeOf } from "../interaction/limits.ts";
 import type { Interaction, Outcome } from "../interaction/types.ts";
 import type { Ticket } from "./tape.ts";
 
@@ -18,9 +18,7 @@ export class Capture {
 
   settle(ticket: Ticket, outcome: Outcome): void {
     const call = this.#calls.get(ticket);
-    const parts = outcome.kind === "response" ? [outcome.body, ...(outcome.frames ?? []).map(({ data }) => data)] : [];
-    const bytes = parts.reduce((sum, part) => sum + part.length, 0);
-    if (call) this.#keep(ticket, { ...call, outcome }, bytes);
+    if (call) this.#keep(ticket, { ...call, outcome }, sizeOf(outcome));
   }
 
   /** In the order of their requests. */

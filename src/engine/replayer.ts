@@ -102,13 +102,12 @@ export class Replayer {
 
   /** For a conversation, the outcome with only the frames that come before the client's first. */
   #opening(request: HttpRequest, outcome: Outcome, position: number, ticket: Ticket): Outcome {
-    if (outcome.kind !== "response") return outcome;
-    const mayTalk =
-      outcome.frames || outcome.status === 101 || mediaType(request.headers).startsWith("application/grpc");
+    const isUpgrade = outcome.kind === "response" && outcome.status === 101;
+    const mayTalk = outcome.frames || isUpgrade || mediaType(request.headers).startsWith("application/grpc");
     if (!mayTalk) return outcome;
     const conversation = new Conversation(position, request, outcome.frames ?? [], this.#matcher.rules);
     this.#conversations.set(ticket, conversation);
-    return outcome.frames ? { ...outcome, frames: conversation.speak() } : outcome;
+    return outcome.frames || outcome.kind === "unanswered" ? { ...outcome, frames: conversation.speak() } : outcome;
   }
 
   /** Replay may be given real keys, which reports must mask. Each is learned once, to keep calls cheap. */

@@ -83,13 +83,18 @@ export interface HttpResponse {
   readonly pathMarker?: string;
 }
 
-export interface FailedOutcome extends NetworkError {
+interface WithoutResponse {
+  /** What a gRPC client went on to send after its first message. */
+  readonly frames?: readonly Frame[];
+}
+
+export interface FailedOutcome extends NetworkError, WithoutResponse {
   readonly kind: "error";
   readonly atMs: number;
 }
 
 /** No headers had come when the client hung up or the run ended. Replay stays silent too. */
-export interface Unanswered {
+export interface Unanswered extends WithoutResponse {
   readonly kind: "unanswered";
 }
 

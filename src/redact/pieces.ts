@@ -110,9 +110,12 @@ function basicHeader(userinfo: string): Header {
 }
 
 export function outcomePieces(outcome: Outcome, names: Names): Piece[] {
-  if (outcome.kind === "unanswered") return [];
-  if (outcome.kind === "error") return [textPiece(outcome.message, "received", "error message")];
-  const { interim = [], statusText = "", headers, frames = [], trailers = [], end } = outcome;
+  const messages = (outcome.frames ?? []).map(({ from, data }, at) =>
+    textPiece(data, from === "client" ? "sent" : "received", `message ${at + 1}`),
+  );
+  if (outcome.kind === "unanswered") return messages;
+  if (outcome.kind === "error") return [...messages, textPiece(outcome.message, "received", "error message")];
+  const { interim = [], statusText = "", headers, trailers = [], end } = outcome;
   return [
     ...interim.flatMap((early) =>
       early.headers.map((header) => headerPiece(header, "received", names, "interim header")),
@@ -120,9 +123,7 @@ export function outcomePieces(outcome: Outcome, names: Names): Piece[] {
     textPiece(statusText, "received", "status text"),
     ...headers.map((header) => headerPiece(header, "received", names)),
     bodyPiece(outcome, "received"),
-    ...frames.map(({ from, data }, at) =>
-      textPiece(data, from === "client" ? "sent" : "received", `message ${at + 1}`),
-    ),
+    ...messages,
     ...trailers.map((header) => headerPiece(header, "received", names, "trailer")),
     textPiece(typeof end === "object" ? end.message : "", "received", "error message"),
   ];

@@ -9,13 +9,18 @@ import { MEDIA_TYPES, type Storing, sentEdits } from "./stored-request.ts";
 
 /** `hiddenUrl` is the live URL, if its path is hidden in the stored request. */
 export function storedOutcome(outcome: Outcome, storing: Storing, hiddenUrl?: string): Outcome {
-  if (outcome.kind === "unanswered") return outcome;
   const echoes = hiddenUrl === undefined ? undefined : new PathEchoes(hiddenUrl);
   if (outcome.kind === "response") return storedResponse(outcome, storing, echoes);
+  const frames = outcome.frames?.map((frame) => ({
+    ...frame,
+    data: applyEdits(frame.data, sentEdits(textPiece(frame.data, "sent"), storing.survey)),
+  }));
+  if (outcome.kind === "unanswered") return { ...outcome, ...(frames && { frames }) };
   const { message } = outcome;
   const cuts = echoes?.remove(message) ?? [];
   return {
     ...outcome,
+    ...(frames && { frames }),
     message: editText(message, merge([...cuts, ...storing.survey.editsOf(textPiece(message, "received"))])),
   };
 }

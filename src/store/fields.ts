@@ -61,10 +61,12 @@ const frame = closedObject({
   base64: v.optional(base64),
 });
 
+export const frames = described("The messages of a WebSocket or a two-way stream.", v.array(frame));
+
 export const responseFields = {
   statusText: described("Only when it is not the usual text for the status.", v.string()),
   interim: described("1xx responses that came first.", v.array(closedObject({ status, headers: headerPairs }))),
-  frames: described("The messages of a WebSocket or a two-way stream.", v.array(frame)),
+  frames,
   trailers: described("Headers that follow the body.", headerPairs),
   end: described(
     "How the body ended, if not normally: `open` if it never did, or an error.",

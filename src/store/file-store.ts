@@ -93,20 +93,24 @@ export class FileStore implements SessionStore {
   #write(contents: () => readonly Recording[]): void {
     replaceFile(this.#location, (draft) => {
       const recordings = contents().toSorted((a, b) => (a.info.id < b.info.id ? -1 : 1));
-      this.#format.write(draft, recordings, this.path);
+      this.#format.write(draft, recordings, this.path, this.#file());
       // Windows cannot replace a file that is open.
       if (process.platform === "win32") this.#closeVersions();
     });
   }
 
   #recordings(): ReadonlyMap<string, Recording> {
+    return this.#file()?.recordings ?? new Map();
+  }
+
+  #file(): StoreFile | undefined {
     const stats = statOf(this.#location);
     // An empty file, such as `mktemp` makes, holds nothing that a writer could lose.
-    if (!stats || (stats.size === 0n && !this.#readOnly)) return new Map();
+    if (!stats || (stats.size === 0n && !this.#readOnly)) return undefined;
     const version = `${stats.ino} ${stats.size} ${stats.mtimeNs}`;
     const file = this.#versions.get(version) ?? this.#format.open(this.#location);
     this.#versions.set(version, file);
-    return file.recordings;
+    return file;
   }
 
   #closeVersions(): void {

@@ -52,10 +52,11 @@ export function isSameOutcome(old: Outcome, fresh: Outcome, echoed: ReadonlySet<
   const steadyHeaders = (headers: readonly Header[] = []): Header[] =>
     byName(headers).flatMap((header) => (COMES_AND_GOES.test(header[0]) ? [] : [[header[0], steadyValue(header)]]));
   const outline = (outcome: Outcome): string => {
-    if (outcome.kind !== "response") return steady(outcome.kind === "error" ? outcome.code + outcome.message : "");
-    const { status, statusText, interim, trailers, frames, end, gaveUpMs, wireCoding, pathMarker } = outcome;
+    const messages = outcome.frames?.map(({ from, kind, code, data }) => [from, kind, code, data.toString("base64")]);
+    if (outcome.kind !== "response")
+      return steady(JSON.stringify([messages, outcome.kind === "error" && outcome.code + outcome.message]));
+    const { status, statusText, interim, trailers, end, gaveUpMs, wireCoding, pathMarker } = outcome;
     const heads = [withoutBoundary(outcome).headers, trailers, ...(interim ?? []).map(({ headers }) => headers)];
-    const messages = frames?.map(({ from, kind, code, data }) => [from, kind, code, data.toString("base64")]);
     const statuses = [status, statusText, interim?.map((one) => one.status)];
     const ending = [end, gaveUpMs !== undefined];
     return steady(JSON.stringify([statuses, heads.map(steadyHeaders), messages, ending, wireCoding, pathMarker]));

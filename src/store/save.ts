@@ -1,6 +1,6 @@
 import { parse } from "node:path";
 import { codeOf, OfftapeError } from "../errors.ts";
-import { MAX_SESSION_BYTES } from "../interaction/limits.ts";
+import { MAX_SESSION_BYTES, sizeOf } from "../interaction/limits.ts";
 import type { Interaction, Recording, Session } from "../interaction/types.ts";
 import type { Claim, SessionStore } from "./types.ts";
 import { keepUnchanged } from "./unchanged.ts";
@@ -31,10 +31,7 @@ export function saveSession(store: SessionStore, claim: Claim, session: Session)
 export function sizeGuard(path: string): (interaction: Interaction) => void {
   let size = 0;
   return ({ request, outcome }) => {
-    size += request.body.length;
-    if (outcome.kind === "response") {
-      size += (outcome.frames ?? []).reduce((sum, { data }) => sum + data.length, outcome.body.length);
-    }
+    size += request.body.length + sizeOf(outcome);
     if (size <= MAX_SESSION_BYTES) return;
     const limit = `${MAX_SESSION_BYTES / 2 ** 30} GiB`;
     const fix = "Split the run, or leave large downloads out with --allow-host.";

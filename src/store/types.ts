@@ -34,6 +34,8 @@ export interface SessionStore {
 export interface StoreFile {
   /** By session id. */
   readonly recordings: ReadonlyMap<string, Recording>;
+  /** A cassette's `$schema`, which its next version keeps. */
+  readonly schema?: string;
   close(): void;
 }
 
@@ -41,6 +43,6 @@ export interface StoreFile {
 export interface StoreFormat {
   /** Throws when the file is damaged, newer or foreign. */
   open(path: string): StoreFile;
-  /** Fills the empty file `draft`, which is going to become `path`. */
-  write(draft: string, recordings: readonly Recording[], path: string): void;
+  /** Fills the empty file `draft`, which is going to become `path` in place of `previous`. */
+  write(draft: string, recordings: readonly Recording[], path: string, previous?: StoreFile): void;
 }

@@ -26,6 +26,12 @@ function textOf(...sessions) {
   return readFileSync(path, "utf8");
 }
 
+test("recording again keeps the cassette's $schema", () => {
+  const path = join(scratch({ "c.json": { $schema: "../schema.json", ...mock() } }), "c.json");
+  put(openStore({ path }), session([call(URL)]));
+  expect(readFileSync(path, "utf8")).toMatch(/^\{\n {2}"\$schema": "..\/schema.json",\n {2}"version": 1,/);
+});
+
 test("a cassette reads well: a header a line, JSON as JSON, text by line and streams by chunk", () => {
   const events = { headers: [], chunks: [9, 9].map((size, at) => ({ size, atMs: 10 * at })) };
   const text = textOf(

@@ -119,8 +119,8 @@ const response = record(
 
 const outcome = fc.oneof(
   { arbitrary: response, weight: 6 },
-  record({ kind: fc.constant("error"), atMs: ms, ...error }),
-  record({ kind: fc.constant("unanswered") }),
+  record({ kind: fc.constant("error"), atMs: ms, ...error }, { frames: few(frame) }),
+  record({ kind: fc.constant("unanswered") }, { frames: few(frame) }),
 );
 
 /** Any session that the model allows. */

@@ -1,5 +1,5 @@
 import { PassThrough, type Readable } from "node:stream";
-import type { Forward, Replay } from "../../engine/tape.ts";
+import type { Forward, Replay, Reply } from "../../engine/tape.ts";
 import { headerValue } from "../../interaction/headers.ts";
 import { bodyTooLarge, MAX_BODY_BYTES } from "../../interaction/limits.ts";
 import type { Header, HttpResponse, Outcome } from "../../interaction/types.ts";
@@ -114,10 +114,12 @@ async function recordCall(
       for (const message of splitter.push(bytes)) log.add(messageFrom("server", message, headers));
     },
   });
-  if (outcome.kind !== "response" || !isGrpc(outcome.headers)) return outcome;
+  const later = log.frames.filter(({ from, kind }) => from === "client" && kind !== "close");
+  const saidMore = later.length > 0;
+  if (outcome.kind !== "response" || !isGrpc(outcome.headers))
+    return saidMore ? { ...outcome, frames: later } : outcome;
 
   const { chunks: _, gaveUpMs, ...response } = outcome;
-  const saidMore = log.frames.some(({ from, kind }) => from === "client" && kind !== "close");
   // A replay without frames waits for the half-close before it ends, which is right only if the server did.
   if (!saidMore && (log.hasClosed("client") || outcome.end)) return outcome;
   if (over.aborted && gaveUpMs !== undefined) return { ...response, body: NO_BYTES, frames: log.frames, end: "open" };
@@ -139,7 +141,9 @@ async function replayCall(call: Call, replay: Replay, inbox: Inbox, over: AbortS
   const { outcome } = replay;
   if (outcome.kind !== "response" || !isGrpc(outcome.headers)) {
     const isMiss = outcome.kind === "response" && outcome.status === 424;
-    return isMiss ? endWithMiss(client, outcome.body.toString("utf8", 0, MISS_BYTES)) : play(call, replay, over);
+    return isMiss
+      ? endWithMiss(client, outcome.body.toString("utf8", 0, MISS_BYTES))
+      : replayFailure(call, replay, inbox, over);
   }
   if (outcome.frames) return replayConversation(call, replay, outcome, inbox, over);
 
@@ -153,6 +157,27 @@ async function replayCall(call: Call, replay: Replay, inbox: Inbox, over: AbortS
     });
   });
   await play(call, replay, over, outcome.end ? undefined : Promise.race([finished, aborted(over)]));
+}
+
+/** A call that got no gRPC answer fails as it did, once the client has said what it had said by then. */
+async function replayFailure(call: Call, replay: Replay, inbox: Inbox, over: AbortSignal): Promise<void> {
+  const { frames, kind } = replay.outcome;
+  const state = await new Promise<Reply["state"]>((resolve) => {
+    let isSettled = false;
+    const settle = (last: Reply["state"]): void => {
+      isSettled = true;
+      resolve(last);
+    };
+    if (!frames) return settle("done");
+    inbox.listen((said) => {
+      if (isSettled) return;
+      const reply = call.tape.hear(replay.ticket, { ...messageFrom("client", said, call.headers), atMs: 0 });
+      // Silence lasts, and so a message too many can come at any time.
+      if (reply.state === "miss" || (reply.state === "done" && kind !== "unanswered")) settle(reply.state);
+    });
+    onAbort(over, () => settle("done"));
+  });
+  return state === "miss" ? endWithMiss(call.client, MISS_TEXT) : play(call, replay, over);
 }
 
 async function replayConversation(

@@ -34,7 +34,7 @@ function openCassette(path: string): StoreFile {
   };
   if (interactions) add({ ...top, id: DEFAULT_SESSION, interactions }, "interactions");
   for (const [at, session] of sessions.entries()) add(session, `sessions[${at}].interactions`);
-  return { recordings, close: () => {} };
+  return { recordings, schema: top.$schema, close: () => {} };
 }
 
 function parseCassette(path: string): SplitCassette {
@@ -73,10 +73,10 @@ function recordingIn(written: WrittenSession, bodies: readonly Buffer[], place: 
   return recordingOf({ id, status, ...(recordedAt && { recordedAt }), salt, secretVariables, addresses, interactions });
 }
 
-function writeCassette(draft: string, recordings: readonly Recording[], path: string): void {
+function writeCassette(draft: string, recordings: readonly Recording[], path: string, previous?: StoreFile): void {
   function* withinLimit(): Iterable<string> {
     let size = 0;
-    for (const piece of cassetteText(recordings)) {
+    for (const piece of cassetteText(recordings, previous?.schema)) {
       size += Buffer.byteLength(piece);
       if (size > MAX_BYTES) throw tooLarge(path);
       yield piece;

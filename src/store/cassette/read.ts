@@ -32,13 +32,15 @@ function requestOf(written: WrittenRequest, bodies: readonly Buffer[]): StoredRe
   return request;
 }
 
-function outcomeOf({ response, error, unanswered }: WrittenInteraction, bodies: readonly Buffer[]): Outcome {
+function outcomeOf({ response, error, unanswered, frames }: WrittenInteraction, bodies: readonly Buffer[]): Outcome {
   if (countGiven(response, error, unanswered) !== 1) {
     throw new Error(': give exactly one of "response", "error" and "unanswered"');
   }
+  if (response && frames) throw new Error('.frames: move them inside "response"');
   if (response) return responseOf(response, bodies);
-  if (!error) return { kind: "unanswered" };
-  return { kind: "error", code: error.code, message: error.message ?? error.code, atMs: error.atMs ?? 0 };
+  const said = frames && { frames: frames.map(frameOf) };
+  if (!error) return { kind: "unanswered", ...said };
+  return { kind: "error", code: error.code, message: error.message ?? error.code, atMs: error.atMs ?? 0, ...said };
 }
 
 function responseOf(written: WrittenResponse, bodies: readonly Buffer[]): HttpResponse {

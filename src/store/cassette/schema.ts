@@ -73,6 +73,7 @@ const interaction = closedObject({
     closedObject({ code: v.string(), message: v.optional(v.string()), atMs: v.optional(milliseconds) }),
   ),
   unanswered: described("The request never gets an answer.", v.literal(true)),
+  frames: fields.frames,
 });
 
 const interactions = v.array(interaction);

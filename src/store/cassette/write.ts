@@ -14,10 +14,10 @@ const STEP = "  ";
 const LARGEST_SPREAD_BODY = 4 * 2 ** 20;
 
 /** The text of a cassette, in pieces. The default session is the top level, and any others follow it. */
-export function* cassetteText(recordings: readonly Recording[]): Iterable<string> {
+export function* cassetteText(recordings: readonly Recording[], $schema?: string): Iterable<string> {
   const main = recordings.find(({ info }) => info.id === DEFAULT_SESSION);
   const others = recordings.filter((recording) => recording !== main);
-  yield `{\n  "version": ${VERSION}`;
+  yield `{${members({ $schema, version: VERSION }, STEP)}`;
   if (main) yield* sessionText(main, STEP);
   for (const [at, recording] of others.entries()) {
     yield `${at === 0 ? ',\n  "sessions": [' : ","}\n    {\n      "id": ${JSON.stringify(recording.info.id)}`;
@@ -55,6 +55,7 @@ function interactionBlock({ caseId, startMs, request, outcome }: Interaction): P
     response: outcome.kind === "response" ? responseBlock(outcome) : undefined,
     error: outcome.kind === "error" ? { code: outcome.code, message: outcome.message, atMs: outcome.atMs } : undefined,
     unanswered: outcome.kind === "unanswered" || undefined,
+    frames: outcome.kind === "response" ? undefined : outcome.frames && lines(outcome.frames.map(spellFrame)),
   });
 }
 

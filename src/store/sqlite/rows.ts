@@ -17,6 +17,7 @@ const sessionSchema = v.required(v.object({ id: v.string(), ...fields.sessionFie
 ]);
 const requestDetails = v.object(fields.requestFields);
 const errorDetails = v.object(fields.errorFields);
+const saidDetails = v.object({ frames: fields.frames });
 const responseDetails = v.object({
   ...fields.responseFields,
   chunks: v.optional(v.array(v.object({ size: fields.size, atMs: v.number() }))),
@@ -46,9 +47,9 @@ export function interactionIn(row: Row): Interaction {
 }
 
 function outcomeIn([kind, atMs, status, headers, details, body]: Row): Outcome {
-  if (kind === "unanswered") return { kind };
+  if (kind === "unanswered") return { kind, ...saidIn(details) };
   check(typeof atMs === "number", "at_ms");
-  if (kind === "error") return { kind, atMs, ...detailsIn(details, errorDetails) };
+  if (kind === "error") return { kind, atMs, ...detailsIn(details, errorDetails), ...saidIn(details) };
   check(kind === "response", "kind");
   check(typeof status === "number" && status >= 100 && status <= 999, "status");
   const response = { kind, status, headers: headersIn(headers), body: bodyIn(body), atMs } as const;
@@ -56,6 +57,11 @@ function outcomeIn([kind, atMs, status, headers, details, body]: Row): Outcome {
   const { frames, ...more } = detailsIn(details, responseDetails);
   check(!more.chunks || fields.totalSize(more.chunks) === response.body.length, "chunk sizes");
   return { ...response, ...more, ...(frames && { frames: frames.map(fields.frameOf) }) };
+}
+
+function saidIn(details: unknown): Pick<Outcome, "frames"> {
+  const frames = details === null ? undefined : detailsIn(details, saidDetails).frames;
+  return frames ? { frames: frames.map(fields.frameOf) } : {};
 }
 
 function headersIn(column: unknown): Header[] {

@@ -33,12 +33,20 @@ export function writeDatabase(draft: string, recordings: readonly Recording[]): 
 }
 
 function outcomeColumns(outcome: Outcome): unknown[] {
-  if (outcome.kind === "unanswered") return [null, null, null, null, null, null];
+  const frames = outcome.frames?.map(spellFrame);
+  if (outcome.kind === "unanswered") return [null, null, null, detailsColumn({ frames }), null, null];
   if (outcome.kind === "error") {
-    return [outcome.atMs, null, null, detailsColumn({ code: outcome.code, message: outcome.message }), null, null];
+    return [
+      outcome.atMs,
+      null,
+      null,
+      detailsColumn({ code: outcome.code, message: outcome.message, frames }),
+      null,
+      null,
+    ];
   }
-  const { kind: _, atMs, status, headers, body, frames, ...more } = outcome;
-  const details = detailsColumn({ ...more, frames: frames?.map(spellFrame) });
+  const { kind: _, atMs, status, headers, body, ...more } = outcome;
+  const details = detailsColumn({ ...more, frames });
   return [atMs, status, JSON.stringify(headers), details, ...bodyColumn(body)];
 }
 
