@@ -7,6 +7,7 @@ const DECIDING_HEADERS = [
   "content-type|accept|range|if-none-match|if-match|prefer|last-event-id|sec-websocket-protocol",
   // The operation.
   "x-amz-target|soapaction|x-http-method(-override)?|x-method-override|x-amz-copy-source(-range)?|destination",
+  "dropbox-api-arg|content-range|upload-offset|x-goog-upload-(command|offset)",
   // The API version.
   "(.*-)?api-version|accept-version|(anthropic|stripe|notion|square|linkedin|plaid|intercom|x-ms)-version",
   "(anthropic|openai)-beta",
@@ -30,7 +31,13 @@ export function decidingValue(
   const isNamed = matchHeader.includes(name);
   const value = isNamed || isDeciding(name) ? headerValue(headers, name) : undefined;
   if (value === undefined) return undefined;
-  if (name === "content-type") return mediaTypeOf(value);
+  if (name === "content-type") return mediaTypeOf(value) + soapAction(value);
   if (name === "accept" && !isNamed) return value.includes("*/*") ? undefined : value.replaceAll(" ", "");
   return value;
+}
+
+/** SOAP 1.2 names the operation in a parameter of the media type. */
+function soapAction(contentType: string): string {
+  const action = contentType.includes("action=") && /action="?([^";]*)/.exec(contentType);
+  return action ? `; action=${action[1]}` : "";
 }

@@ -16,7 +16,7 @@ export interface Shape {
   readonly blind: Blindness;
   readonly holes: readonly Hole[];
   readonly credentials: readonly string[];
-  /** Whether equal keys are not proof: there is text between wildcards, or a token to look for. */
+  /** Whether equal keys are not proof: a wildcard is inside a text, or there is a token to look for. */
   readonly needsCheck: boolean;
 }
 
@@ -27,7 +27,7 @@ export function shapeOf({ fields, blind, credentials }: Expectation): Shape {
     const first = value.indexOf(REDACTED);
     if (first < 0) continue;
     const last = value.lastIndexOf(REDACTED);
-    needsCheck ||= last !== first;
+    needsCheck ||= !isWholeWildcard(value);
     holes.push([field, isWholeWildcard(value) ? 0 : first, value.length - last - REDACTED.length]);
   }
   return { blind, holes, credentials: credentials.map(([name]) => name), needsCheck };
