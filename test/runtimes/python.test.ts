@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { WebSocketServer } from "ws";
 import { listen, origin } from "../support/origin.ts";
 import { offtape } from "../support/run.ts";
-import { fixture, need, stage } from "./runtimes.ts";
+import { corporateProxy, fixture, need, stage } from "./runtimes.ts";
 
 const IGNORE_THE_PROXY = [
   "urllib_without_proxies",
@@ -102,6 +102,19 @@ test("the real call is verified as the client asked, and shows its certificate",
     "/requests_unverified",
     "/httpx_without_env",
   ]);
+});
+
+test("a proxy that the program names itself carries the real call, and is not needed on replay", async (context) => {
+  const python = need(context, "python-3.14");
+  const { api, wrap } = await stage(echoPath);
+  const proxy = await corporateProxy(api.port);
+  const program = `
+import urllib.request as r
+print(r.build_opener(r.ProxyHandler({"https": "${proxy.url}"})).open("https://api.test/a").status)`;
+  for (const mode of ["record", "replay"]) {
+    expect(await wrap(mode, [python, "-c", program], { flags: [] })).toMatchObject({ ...passed, stdout: "200\n" });
+  }
+  expect([proxy.connections(), api.hits.length]).toEqual([1, 1]);
 });
 
 test("a client that cannot be captured is refused and reported, when recording too", async (context) => {

@@ -61,14 +61,16 @@ const isForProxy = ([name]: Header): boolean => /^proxy-/i.test(name);
 
 /** The route to a server that the client asked its proxy for. Undefined if the gateway turns the client away. */
 export function routeBeyond(
-  { gateway, route }: Connection,
+  { gateway, route, arrival }: Connection,
   server: Destination,
   headers: readonly Header[],
   tunnel: boolean,
 ): Route | undefined {
   if (gateway) return gateway.route(server, headers, tunnel);
   const forProxy = tunnel ? headers : headers.filter(isForProxy);
-  return { ...server, via: { route, headers: forProxy, tunnel } };
+  // Behind the proxy door, a client has no other way to say whom it trusts.
+  const tls = arrival.gateway && route.tls;
+  return { ...server, ...(tls && { tls }), via: { route, headers: forProxy, tunnel } };
 }
 
 /** `url` is the request line's. Undefined if the gateway turns the client away. */

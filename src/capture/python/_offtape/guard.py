@@ -51,7 +51,8 @@ def _watch_sends(socket_class):
     @around(socket_class, "send", "sendall")
     def send(original, sock, data, *args, **kwargs):
         if sock in _silent:
-            _check_first_bytes(*_silent.pop(sock), data)
+            _check_first_bytes(*_silent[sock], data)
+            _silent.pop(sock, None)
         return original(sock, data, *args, **kwargs)
 
 
