@@ -189,6 +189,8 @@ function patchTls(patches: Patches): void {
         if (permit) permits.set(socket, permit);
         return socket;
       }
+      // The run's proxy variables lead axios to an agent that names an address here, which Node 26 rejects.
+      if (carrier && builtin("node:net").isIP(options.servername ?? "")) delete options.servername;
       const route = carrier ? routeOver(carrier, options) : routeOf(options, true);
       if (route.kind !== "door") return connect({ ...options, [ROUTE]: route }, listener);
       // No handshake will happen, and loading the root certificates takes tens of milliseconds.
