@@ -41,7 +41,7 @@ async function throughMitmproxy(har, command) {
     });
     const ca = join(confdir, "mitmproxy-ca-cert.pem");
     const trust = { SSL_CERT_FILE: ca, REQUESTS_CA_BUNDLE: ca, CURL_CA_BUNDLE: ca };
-    const env = { ...process.env, ...trust, https_proxy: `http://${address}`, no_proxy: "" };
+    const env = { ...process.env, ...trust, https_proxy: `http://${address}`, no_proxy: "", PROXY_PID: server.pid };
     return await promisify(execFile)(command[0], command.slice(1), { env });
   } finally {
     if (server.kill()) await once(server, "exit");
@@ -72,13 +72,14 @@ async function compare({ title, client, workload, calls }, index) {
   const checked = (run) => async () => {
     const result = JSON.parse((await run()).stdout);
     if (result.digest !== digest || origin.hits !== hits) throw new Error(`${title}: the answers were not replayed.`);
-    return { us: (result.ms * 1000) / calls };
+    return { us: (result.ms * 1000) / calls, cpu: (result.cpuMs * 1000) / calls };
   };
   const { offtape, mitmproxy } = await inTurn({
     offtape: checked(() => node(cli, "replay", file, "--", ...command)),
     mitmproxy: checked(() => throughMitmproxy(har, command)),
   });
-  return [title, whole(offtape.us), `${whole(mitmproxy.us)} (${times(mitmproxy.us / offtape.us)})`];
+  const pair = (key) => [whole(offtape[key]), `${whole(mitmproxy[key])} (${times(mitmproxy[key] / offtape[key])})`];
+  return [title, ...pair("us"), ...pair("cpu")];
 }
 
 export async function proxy() {
@@ -88,5 +89,9 @@ export async function proxy() {
   }
   const rows = [];
   for (const [index, work] of WORK.entries()) rows.push(await compare(work, index));
-  printTable("Replay through the proxy", ["µs a call, the client's work included", "offtape", "mitmproxy"], rows);
+  printTable(
+    "Replay through the proxy",
+    ["µs a call", "offtape", "mitmproxy", "offtape's CPU", "mitmproxy's CPU"],
+    rows,
+  );
 }
