@@ -1,3 +1,4 @@
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { isatty } from "node:tty";
 import { SIGNALS, statusOf } from "./signals.ts";
@@ -14,19 +15,20 @@ export async function runInForeground(
   variables: Readonly<Record<string, string>>,
   stop: AbortSignal,
 ): Promise<number> {
-  const child = await startProcess(command, { stdio: "inherit", env: { ...process.env, ...variables } });
+  let child: ChildProcess | undefined;
   let interruption: NodeJS.Signals | undefined;
   const forward = (name: NodeJS.Signals): void => {
     interruption = name;
     // A terminal has sent Ctrl-C to the whole group, and many programs skip their clean-up on a second one.
-    if (name !== "SIGINT" || !isatty(0)) child.kill(name);
+    if (name !== "SIGINT" || !isatty(0)) child?.kill(name);
   };
-  stop.addEventListener("abort", () => {
-    child.kill("SIGTERM");
-    setTimeout(() => child.kill("SIGKILL"), KILL_AFTER_MS).unref();
-  });
-  // The handlers stay, so that a signal cannot cut short the saving that follows.
+  // The handlers come before the command, which must not be orphaned, and stay for the saving that follows it.
   for (const name of SIGNALS) process.on(name, forward);
+  stop.addEventListener("abort", () => {
+    child?.kill("SIGTERM");
+    setTimeout(() => child?.kill("SIGKILL"), KILL_AFTER_MS).unref();
+  });
+  child = await startProcess(command, { stdio: "inherit", env: { ...process.env, ...variables } });
   const [status, signal] = await once(child, "exit");
   const ending = signal ?? interruption;
   return status || (ending ? statusOf(ending) : 0);

@@ -1,5 +1,6 @@
-import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
+import type { ChildProcess, SpawnOptions } from "node:child_process";
 import { once } from "node:events";
+import spawn from "cross-spawn";
 import { codeOf, messageOf, OfftapeError } from "../errors.ts";
 
 /** Starts the command that a user gave, or throws an error that says why it cannot be started. */
@@ -8,6 +9,7 @@ export async function startProcess(
   options: SpawnOptions,
 ): Promise<ChildProcess> {
   try {
+    // On Windows, launchers such as `npx` are scripts that Node's own `spawn` cannot start.
     const child = spawn(file, args, options);
     await once(child, "spawn");
     return child;

@@ -1,9 +1,4 @@
-import { constants } from "node:os";
-
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
-
-/** The exit status that a shell gives a process that this signal ended. */
-export const statusOf = (name: NodeJS.Signals): number => 128 + constants.signals[name];
+import { SIGNALS, statusOf } from "../../process/signals.ts";
 
 /**
  * Runs `work` with a signal that aborts on Ctrl-C, SIGTERM, a hang-up or a closed stdout, so that it can stop what it

@@ -1,7 +1,7 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
-import { codeOf, messageOf, OfftapeError } from "../../errors.ts";
+import { startProcess } from "../../process/start.ts";
 import { readLines, Tail } from "./lines.ts";
 
 /** How long a process gets to end by itself after its stdin is closed, and then after SIGTERM. */
@@ -33,17 +33,10 @@ export class ProcessTree {
   #strays: readonly number[] = [];
   #stopped: Promise<void> | undefined;
 
-  static async start([file = "", ...args]: readonly string[], options: ProcessOptions = {}): Promise<ProcessTree> {
-    const env = { ...process.env, ...options.environment };
-    try {
-      // A group of its own, so that one signal reaches the server behind `npx`, `npm run` or a shell.
-      const child = spawn(file, args, { env, shell: options.shell, detached: HAS_GROUPS });
-      await once(child, "spawn");
-      return new ProcessTree(child);
-    } catch (error) {
-      const cause = codeOf(error) === "ENOENT" ? "no such command" : messageOf(error);
-      throw new OfftapeError("ERR_OFFTAPE_USAGE", `cannot start ${file}: ${cause}. Check the command after --.`);
-    }
+  static async start(command: readonly string[], { environment, shell }: ProcessOptions = {}): Promise<ProcessTree> {
+    // A group of its own, so that one signal reaches the server behind `npx`, `npm run` or a shell.
+    const child = await startProcess(command, { env: { ...process.env, ...environment }, shell, detached: HAS_GROUPS });
+    return new ProcessTree(child as ChildProcessWithoutNullStreams);
   }
 
   private constructor(child: ChildProcessWithoutNullStreams) {

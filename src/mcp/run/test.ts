@@ -1,6 +1,7 @@
 import type { Summary } from "../../engine/summary.ts";
 import type { Settings } from "../../options/options.ts";
-import { interruptibly, statusOf } from "../client/interrupt.ts";
+import { statusOf } from "../../process/signals.ts";
+import { interruptibly } from "../client/interrupt.ts";
 import { createReporter } from "../report/reporter.ts";
 import { runTwice } from "./determinism.ts";
 import { runPass } from "./pass.ts";
