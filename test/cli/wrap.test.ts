@@ -154,7 +154,7 @@ test.concurrent.for([
   ["record s.txt -- node -v", /s\.txt[\s\S]*\.json/],
   ["record s.db node app.mjs", /after "--"/],
   ["record s.db -- no-such-program", /cannot start no-such-program/],
-  ["record s.db --ignore amount -- node -v", /"amount": write query\.NAME/],
+  ["record s.db --ignore amount -- node -v", /ignore\[0\]: write query\.NAME/],
   ["replay s.db --fault status=429,frist=2 -- node -v", /"frist" is not one of/],
   ["replay s.db --max-age soon -- node -v", /as in 30d/],
   ["replay s.db --ingore query.a -- node -v", /Did you mean --ignore/],

@@ -10,7 +10,7 @@ export const cli = join(root, "dist/cli.js");
 // Whatever runs the tests must not change what they see.
 const inherited = Object.fromEntries(
   Object.entries(process.env).filter(
-    ([name]) => !/^(CI|GITHUB_ACTIONS|FORCE_COLOR|OFFTAPE_.*|VITEST.*|.*_proxy)$/i.test(name),
+    ([name]) => !/^(CI|GITHUB_ACTIONS|FORCE_COLOR|NODE_EXTRA_CA_CERTS|OFFTAPE_.*|VITEST.*|.*_proxy)$/i.test(name),
   ),
 );
 

@@ -168,7 +168,9 @@ test("in a folder, reports every damaged recording and skips other programs' fil
       version: 1,
       interactions: [{ request: { url: "https://api.test/", headers: named }, response: named }],
     },
-    "unversioned.json": { interactions: [{ request: { url: "https://api.test/" }, response: {} }] },
+    "unversioned.json": {
+      interactions: [{ request: { url: "https://api.test/" }, response: { status: { code: 200 } } }],
+    },
     "utf16.json": Buffer.from(`\ufeff${text}`, "utf16le"),
     "zeroed.db": Buffer.from(database).fill(0, 0, 100),
   };
@@ -177,7 +179,10 @@ test("in a folder, reports every damaged recording and skips other programs' fil
     "tsconfig.json": '{\n  // comments\n  "strict": true,\n}',
     "null.json": "null",
     "pact.json": { consumer: {}, interactions: [{ request: { path: "/" } }] },
-    "vcrpy.json": { version: 1, interactions: [{ request: { uri: "https://api.test/" }, response: {} }] },
+    "vcrpy.json": {
+      version: 1,
+      interactions: [{ request: { uri: "https://api.test/" }, response: { status: { code: 200 } } }],
+    },
     "app.db": Buffer.concat([database.subarray(0, 68), Buffer.alloc(4028)]),
     "Thumbs.db": "not SQLite",
     "node_modules/a/cut.json": damaged["cut.json"],
