@@ -4,6 +4,7 @@ import { isLoopback } from "../interaction/url.ts";
 import type { Settings } from "../options/options.ts";
 import type { Redactor } from "../redact/types.ts";
 import { Capture } from "./capture.ts";
+import { GARBLED, isSound } from "./events.ts";
 import { MODES } from "./modes.ts";
 import { Replayer } from "./replayer.ts";
 import { isAllowed, isNamedByUpstream, upstreamUrl } from "./routes.ts";
@@ -77,6 +78,10 @@ export class Engine implements Tape {
   }
 
   tell(event: DoorEvent): void {
+    if (!isSound(event)) {
+      this.problems.add(GARBLED);
+      return;
+    }
     switch (event.kind) {
       case "environment":
         this.#setup.redactor.learnEnvironment(event.variables);

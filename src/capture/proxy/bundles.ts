@@ -1,7 +1,8 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import type { Variables } from "../node/link.ts";
 import { builtin } from "../node/platform.ts";
+import { appendToPrivateFile } from "../socket/private-path.ts";
 
 /** Variables that name a file of authorities. `always`: set even if the user has not. `adds`: the roots stay too. */
 const VARIABLES: Readonly<Record<string, { readonly always?: true; readonly adds?: true }>> = {
@@ -52,8 +53,8 @@ export function writeBundles(folder: string, certificate: string, env: Variables
     const base = env[name] || (adds ? "" : system);
     if (!written.has(base)) {
       const file = join(folder, `authorities-${written.size + 1}.pem`);
-      writeFileSync(file, certificate);
-      if (base !== "") appendFileSync(file, base === undefined ? nodeRoots() : readAuthorities(base));
+      appendToPrivateFile(file, certificate);
+      if (base !== "") appendToPrivateFile(file, base === undefined ? nodeRoots() : readAuthorities(base));
       written.set(base, file);
     }
     variables[name] = written.get(base) as string;

@@ -24,6 +24,8 @@ export interface Frame<Message> {
   readonly bytes: Buffer;
 }
 
+export const BAD_FRAME = "ERR_OFFTAPE_FRAME";
+
 const HEAD = 8;
 const NOTHING = Buffer.alloc(0);
 
@@ -65,13 +67,16 @@ export class FrameReader<Message> {
   }
 }
 
-/** Gives each frame that arrives to `handle`, and the next only after it calls `more`. Then `ended`. */
+/**
+ * Gives each frame that arrives to `handle`, and the next only after it calls `more`. Then `ended`.
+ * If a frame cannot be read or handled, nothing after it can be trusted: the socket is destroyed, with that error.
+ */
 export function readFrames<Message>(
   socket: Socket,
   handle: (frame: Frame<Message>, more: () => void) => void,
   ended: () => void,
 ): void {
-  const reader = new FrameReader<Message>();
+  let reader = new FrameReader<Message>();
   let isBusy = false;
   let isPumping = false;
   let state: "open" | "ending" | "ended" = "open";
@@ -86,6 +91,10 @@ export function readFrames<Message>(
         isBusy = true;
         handle(frame, more);
       }
+    } catch (error) {
+      reader = new FrameReader();
+      isBusy = false;
+      socket.destroy(Object.assign(new Error("a frame cannot be read", { cause: error }), { code: BAD_FRAME }));
     } finally {
       isPumping = false;
     }

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { messageOf, OfftapeError } from "../../errors.ts";
@@ -45,6 +45,18 @@ export function privateFolder(): PrivatePath {
       failure = error;
     }
   }
-  const advice = "Set TMPDIR to a folder that you can write to.";
-  throw new OfftapeError("ERR_OFFTAPE_WRITE", `Cannot make a private socket: ${messageOf(failure)}. ${advice}`);
+  throw unwritable("make a private socket", failure);
+}
+
+export function appendToPrivateFile(path: string, content: string | Buffer): void {
+  try {
+    appendFileSync(path, content);
+  } catch (error) {
+    throw unwritable(`write ${path}`, error);
+  }
+}
+
+function unwritable(action: string, cause: unknown): OfftapeError {
+  const advice = "Set TMPDIR to a folder that you can write to, on a disk with free space.";
+  return new OfftapeError("ERR_OFFTAPE_WRITE", `Cannot ${action}: ${messageOf(cause)}. ${advice}`, { cause });
 }

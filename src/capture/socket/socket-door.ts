@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
+import { GARBLED, isSoundRequest } from "../../engine/events.ts";
 import type { Tape } from "../../engine/tape.ts";
+import { codeOf } from "../../errors.ts";
 import type { NetworkError } from "../../interaction/types.ts";
 import { OfferDesk } from "../fetch/offer-desk.ts";
 import type { DoorAddress, Wire } from "../node/link.ts";
@@ -8,7 +10,7 @@ import { joiningVariables } from "../node/variables.ts";
 import type { Destination, DoorServer, Gateway } from "../server/types.ts";
 import { offerDetour } from "./detour.ts";
 import { doorEnd } from "./door-end.ts";
-import { encodeFrame, type Frame, framedWire, type Question, readFrames, type Signal } from "./frames.ts";
+import { BAD_FRAME, encodeFrame, type Frame, framedWire, type Question, readFrames, type Signal } from "./frames.ts";
 import { privatePath } from "./private-path.ts";
 
 export interface SocketDoorOptions {
@@ -40,6 +42,7 @@ function answer(desk: OfferDesk, question: Question, bytes: Buffer): Buffer {
     case "tell":
       return encodeFrame(desk.tape.tell(question.event));
     case "offer": {
+      if (!isSoundRequest(question.request)) throw new TypeError("not a request");
       const found = desk.offer({ ...question.request, body: bytes });
       return encodeFrame(found && { ...found, body: undefined }, found?.body);
     }
@@ -86,7 +89,9 @@ function attend(
     more();
   }
 
-  socket.on("error", () => {});
+  socket.on("error", (error) => {
+    if (codeOf(error) === BAD_FRAME) desk.tape.tell({ kind: "problem", message: GARBLED });
+  });
   readFrames(socket, handle, () => (fromClient ?? socket).end());
 }
 
