@@ -15,6 +15,8 @@ import { version } from "../version.ts";
 
 /** A recording does not say which version of HTTP was spoken, or how long the headers were. */
 const UNRECORDED = { httpVersion: "HTTP/1.1", cookies: [], headersSize: -1 };
+/** An edited recording may hold any time, and a HAR's dates have four-digit years. */
+const LAST_DATE = Date.UTC(9999, 11, 31);
 const OPCODES: Readonly<Record<Frame["kind"], number>> = { text: 1, binary: 2, close: 8 };
 
 /** What HAR has no place for. */
@@ -49,7 +51,7 @@ function entryOf({ request, outcome, caseId }: Interaction, startedAt: number): 
   const wait = outcome.kind === "unanswered" ? 0 : outcome.atMs;
   const time = Math.max(wait, response?.chunks?.at(-1)?.atMs ?? 0);
   return {
-    startedDateTime: new Date(startedAt).toISOString(),
+    startedDateTime: new Date(Math.min(Math.max(startedAt, 0), LAST_DATE)).toISOString(),
     time,
     request: requestOf(request),
     response: response ? responseOf(response) : failureOf(outcome),

@@ -5,6 +5,7 @@ import { closedObject } from "../input/validate.ts";
 import type { Frame, Header } from "../interaction/types.ts";
 
 export const NO_BYTES: Buffer = Buffer.alloc(0);
+export const WHOLE_URL = /^([Hh][Tt][Tt][Pp]|[Ww][Ss])[Ss]?:\/\/[^/?#]/;
 
 export function described<S extends v.GenericSchema>(
   description: string,

@@ -49,6 +49,9 @@ test("changes that another client has not settled are neither missed nor overwri
 
 test.each([
   ["UPDATE outcomes SET headers = '[1]' WHERE id = 2", "invalid headers"],
+  ["UPDATE requests SET url = 'orders/1' WHERE id = 2", "invalid url"],
+  ["UPDATE requests SET method = 'GET /' WHERE id = 2", "invalid method"],
+  ["UPDATE outcomes SET status = 200.5 WHERE id = 2", "invalid status"],
   ["UPDATE outcomes SET status = 'ok' WHERE id = 2", "invalid status"],
   [`UPDATE outcomes SET details = '{"chunks":[{"size":9,"atMs":0}]}' WHERE id = 2`, "invalid chunk sizes"],
   ["UPDATE requests SET details = '{oops' WHERE id = 2", "invalid details"],

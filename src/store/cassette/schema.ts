@@ -38,10 +38,7 @@ const body = {
 
 const request = closedObject({
   method: described("GET by default.", token("an HTTP method")),
-  url: v.pipe(
-    v.string(),
-    v.regex(/^([Hh][Tt][Tt][Pp]|[Ww][Ss])[Ss]?:\/\/[^/?#]/, "write a whole URL, as in https://api.example.com/orders"),
-  ),
+  url: v.pipe(v.string(), v.regex(fields.WHOLE_URL, "write a whole URL, as in https://api.example.com/orders")),
   headers,
   ...fields.requestFields,
   ...body,

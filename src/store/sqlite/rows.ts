@@ -1,6 +1,8 @@
 // Turns rows into the model. Anyone can edit the file in the `sqlite3` shell, so nothing in a row is taken on trust.
 import * as v from "valibot";
+import { HTTP_TOKEN } from "../../interaction/headers.ts";
 import type { Call, Header, Interaction, Outcome, SessionInfo } from "../../interaction/types.ts";
+import { normalUrl } from "../../interaction/url.ts";
 import * as fields from "../fields.ts";
 import type { Row } from "./database.ts";
 
@@ -33,8 +35,8 @@ export function sessionIn(row: Row): { info: SessionInfo; firstId: number; count
 }
 
 export function callIn([, caseId, method, url, headers, details, body]: Row): Call {
-  check(typeof method === "string", "method");
-  check(typeof url === "string", "url");
+  check(typeof method === "string" && HTTP_TOKEN.test(method), "method");
+  check(typeof url === "string" && fields.WHOLE_URL.test(url) && normalUrl(url) !== undefined, "url");
   const plain = { method, url, headers: headersIn(headers), body: bodyIn(body) };
   const request = details === null ? plain : Object.assign(plain, detailsIn(details, requestDetails));
   return caseId === null ? { request } : { request, caseId: String(caseId) };
@@ -51,7 +53,7 @@ function outcomeIn([kind, atMs, status, headers, details, body]: Row): Outcome {
   check(typeof atMs === "number", "at_ms");
   if (kind === "error") return { kind, atMs, ...detailsIn(details, errorDetails), ...saidIn(details) };
   check(kind === "response", "kind");
-  check(typeof status === "number" && status >= 100 && status <= 999, "status");
+  check(v.is(fields.status, status), "status");
   const response = { kind, status, headers: headersIn(headers), body: bodyIn(body), atMs } as const;
   if (details === null) return response;
   const { frames, ...more } = detailsIn(details, responseDetails);
