@@ -8,7 +8,7 @@ import type { MatchSettings } from "../match/rules.ts";
 import type { Redactor } from "../redact/types.ts";
 import { outcomeFields } from "./outcome-fields.ts";
 import { pairRequests } from "./requests.ts";
-import { structuralChanges } from "./structure.ts";
+import { type Change, hasPlaceholder, structuralChanges } from "./structure.ts";
 
 /** One way in which the live API differs from the recording. */
 export interface DriftFinding {
@@ -59,9 +59,14 @@ export function findDrift(
     const { method, url } = redactor.maskRequest((live[position] as Interaction).request);
     return { method, url };
   };
+  const changesOf = (recorded: Fields, answer: Fields): Change[] => {
+    // A secret may be a key, as in an answer that lists usage by API key.
+    if (![...recorded.keys()].some(hasPlaceholder)) return structuralChanges(recorded, answer);
+    return structuralChanges(recorded, new Map(Array.from(answer, ([name, value]) => [redactor.mask(name), value])));
+  };
   const findings: DriftFinding[] = [
     ...pairs.flatMap(([before, after]) =>
-      structuralChanges(outcomeFields(recording.at(before).outcome), answers[after] as Fields).map((change) => ({
+      changesOf(outcomeFields(recording.at(before).outcome), answers[after] as Fields).map((change) => ({
         ...liveCall(after),
         ...change,
         field: redactor.mask(change.field),

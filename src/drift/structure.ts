@@ -21,6 +21,8 @@ const KINDS: Readonly<Record<string, string>> = {
   [BYTES]: "text",
 };
 
+export const hasPlaceholder = (name: string): boolean => name.includes("[redacted");
+
 /** What would break a program: all changes but those of a body's values. */
 export function structuralChanges(before: Fields, after: Fields): Change[] {
   const changed = (field: string): Change[] => {
@@ -77,7 +79,7 @@ function structureOf(fields: Fields): Structure {
     if (!name.startsWith("body")) continue;
     const parent = parentOf(name);
     const key = name.slice(parent.length + 1);
-    const isItem = fields.get(parent) === ARRAY || (looksLikeId(key) && /\d{3}|^\d+$/.test(key));
+    const isItem = fields.get(parent) === ARRAY || hasPlaceholder(key) || (looksLikeId(key) && /\d{3}|^\d+$/.test(key));
     const place = parent === "" ? name : `${places.get(parent) ?? parent}.${isItem ? "*" : key}`;
     if (value === OBJECT || value === ARRAY) places.set(name, place);
     structure.set(place, (structure.get(place) ?? new Set<string>()).add(typeOf(value)));

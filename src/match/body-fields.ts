@@ -7,6 +7,7 @@ import { partsOf } from "./multipart.ts";
 
 /** Below this depth JSON is compared as written, which keeps names short however deep a body goes. */
 const MOST_DEPTH = 64;
+const OPENING_BRACE = 0x7b;
 
 /** The parts of a request signature that change with its date or its key. */
 const SIGNATURE = /^(x-(amz|goog)-(signature|date|credential|signedheaders)|oauth_(signature|timestamp|nonce))$/i;
@@ -17,13 +18,25 @@ const SESSION_TOKEN = /^x-amz-security-token$/i;
 export function bodyFields(body: Buffer, contentType: string, root = "body"): Fields {
   if (body.length === 0) return new Map();
   const type = mediaTypeOf(contentType);
-  const text = isUtf8(body) ? body.toString() : undefined;
+  const isForm = type === "application/x-www-form-urlencoded";
+  const text = isUtf8(body) ? body.toString() : isForm || body[0] === OPENING_BRACE ? looseText(body) : undefined;
   return (
     (text !== undefined && jsonFields(text, root)) ||
-    (text !== undefined && type === "application/x-www-form-urlencoded" && addPairs(new Map(), root, text)) ||
+    (text !== undefined && isForm && addPairs(new Map(), root, text)) ||
     (root === "body" && type.startsWith("multipart/") && multipartFields(body, contentType)) ||
     new Map([[root, bytesValue(body)]])
   );
+}
+
+/**
+ * Each byte that is not UTF-8 becomes a lone surrogate of its own. A body whose only such bytes are in a secret, such as
+ * a password in Latin-1, must have the same fields as its redacted copy.
+ */
+function looseText(body: Buffer): string {
+  return body.toString("latin1").replace(/[\x80-\xff]+/g, (run) => {
+    const bytes = Buffer.from(run, "latin1");
+    return isUtf8(bytes) ? bytes.toString() : Array.from(bytes, (byte) => String.fromCharCode(0xdc00 + byte)).join("");
+  });
 }
 
 /** Adds the pairs of a query or a form. */

@@ -86,3 +86,12 @@ test.each([
     ),
   ).toEqual(["failure this call is not in the recording", "failure recorded call #1 is no longer made"]);
 });
+
+test("a secret that is a key of the answer is no drift, and a change beneath it is", async () => {
+  const secret = randomUUID();
+  const program = () => call("/usage", { headers: { "x-api-key": secret } });
+  expect(await drift({ [secret]: { calls: 1 } }, { [secret]: { calls: 2 } }, program)).toBeUndefined();
+  expect(await drift({ [secret]: { calls: 1 } }, { [secret]: {} }, program)).toEqual([
+    "failure body.*.calls removed (was number)",
+  ]);
+});

@@ -253,3 +253,12 @@ test("a token that has expired since replays with the recorded clock, and the mi
   expect((await tape.replay(renew, { maxAge: "30d" })).error.message).toContain("past --max-age");
   expect((await tape.replay(renew, { maxAge: "99999d" })).error).toBeUndefined();
 });
+
+test.each([
+  [form, (user) => `user=${user}&password=s\xe9same-ouvre-toi`],
+  [json, (user) => `{"user":"${user}","password":"s\xe9same-ouvre-toi"}`],
+])("a body in Latin-1 matches its redacted recording, and no other (%#)", async (kind, text) => {
+  const sent = (user) => kind(Buffer.from(text(user), "latin1"));
+  expect(await replayed(sent("ann"), sent("ann"))).toHaveProperty("value");
+  expect(await replayed(sent("\xe9ve"), sent("\xe8ve"))).toHaveProperty("error");
+});
