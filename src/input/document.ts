@@ -5,6 +5,12 @@ import { checkExtent } from "./extent.ts";
 import { discreet } from "./quote.ts";
 import { readJson, readText } from "./read.ts";
 
+const TOO_DEEP = "it nests too deeply";
+const CAUSES: Readonly<Record<string, string>> = {
+  MULTIPLE_DOCS: "A second document starts here. Keep one",
+  RESOURCE_EXHAUSTION: TOO_DEEP,
+};
+
 export const isYamlPath = (path: string): boolean => /\.ya?ml$/i.test(path);
 
 /** The JSON value in a file that a user wrote, in YAML if the extension says so. `what` names its role. */
@@ -29,24 +35,28 @@ function yamlTree(text: string): { document: Document; lineCounter: LineCounter 
 }
 
 function parseYaml(text: string, path: string): unknown {
-  const { document, lineCounter } = yamlTree(text);
+  const { document, lineCounter } = readingYaml(path, () => yamlTree(text));
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) {
     const { line, col } = lineCounter.linePos(problem.pos[0]);
-    const cause =
-      problem.code === "MULTIPLE_DOCS" ? "A second document starts here. Keep one" : discreet(problem.message);
+    const cause = CAUSES[problem.code] ?? discreet(problem.message);
     throw new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${path}: not valid YAML at line ${line}, column ${col}: ${cause}.`);
   }
   if (document.contents === null) {
     throw new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${path}: the file is empty. Restore it, or write it again.`);
   }
-  let value: unknown;
-  try {
-    value = document.toJS({ maxAliasCount: 100_000 });
-  } catch (error) {
-    throw new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${path}: not valid YAML: ${discreet(messageOf(error))}.`);
-  }
+  const value = readingYaml(path, (): unknown => document.toJS({ maxAliasCount: 100_000 }));
   checkExtent(value, text, path);
   // Aliases make shared values, and tags make others that JSON does not have.
   return JSON.parse(JSON.stringify(value));
+}
+
+/** The library throws, and does not list, a broken alias and nesting that overflows the stack. */
+function readingYaml<T>(path: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    const cause = error instanceof RangeError ? TOO_DEEP : discreet(messageOf(error));
+    throw new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${path}: not valid YAML: ${cause}.`);
+  }
 }

@@ -26,6 +26,11 @@ export function validate<S extends v.GenericSchema>(schema: S, input: unknown, s
   throw new OfftapeError(source.code ?? "ERR_OFFTAPE_BAD_FILE", message.filter(Boolean).join("\n"));
 }
 
+/** For a problem that no schema can see, such as two parts that do not fit together. */
+export function invalidAt(name: string, place: string, problem: string): OfftapeError {
+  return new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${name} is not valid:\n  ${place}: ${discreet(problem)}`);
+}
+
 /** An object that allows only these keys, and answers a mistyped one with the key that was probably meant. */
 export function closedObject<E extends v.ObjectEntries>(
   entries: E,

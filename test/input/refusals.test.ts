@@ -41,6 +41,7 @@ test.each([
   ["cassette", answering({ status: "hunter".repeat(1e5) }), "status: expected number, found text"],
   ["cassette", answering({ headers: { "Authorization: Basic hunter": "" } }), "Authorization…: is not a header name"],
   ["cassette", answering({ headers: [["a", "b", "hunter"]] }), "headers[0][2]: is one item too many"],
+  ["suite", { cases: Array(2).fill({ id: token.repeat(1e4), operation: { type: "listTools" } }) }, "cases[1].id"],
   ["suite", { cases: [{ id: "a", operation: "hunter" }] }, "operation: expected an object, found text"],
   ["suite", { cases: [{ id: "a", operation: { type: token } }] }, "operation.type: unknown type"],
 ])("a refusal gives the place and the cause, and never the value (%s, %#)", (reader, content, expected) => {
@@ -75,4 +76,8 @@ test.each(["document", "foreign"])("a %s that is too deep, circular or vast is r
   expect(refusalOf(reader, "a: &a [*a]", "a.yaml")).toContain("circular alias");
   expect(refusalOf(reader, ["a0: &a0 text", ...levels].join("\n"), "a.yaml")).toMatch(/alias/);
   expect(refusalOf(reader, `password: *${token}`, "a.yaml")).not.toContain(token);
+});
+
+test("YAML that overflows its parser's stack is refused", () => {
+  expect(refusalOf("document", `a:\n  ${"- ".repeat(30_000)}b\nc: d\n`, "a.yaml")).toContain("nests too deeply");
 });

@@ -1,6 +1,5 @@
-import { OfftapeError } from "../../errors.ts";
 import { readDocument } from "../../input/document.ts";
-import { suggest, validate } from "../../input/validate.ts";
+import { invalidAt, suggest, validate } from "../../input/validate.ts";
 import { type SchemaChecker, schemaChecker } from "../json-schema.ts";
 import { isObject, type JsonObject } from "../json-value.ts";
 import { mockSchema, type WrittenResponse, type WrittenTool } from "./schema.ts";
@@ -33,7 +32,7 @@ export function noSuchTool(name: string, tools: Definition["tools"]): string {
 export function readDefinition(path: string): Definition {
   const file = validate(mockSchema, readDocument(path, "mock definition"), { name: path });
   const refuse = (place: string, problem: string): never => {
-    throw new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${path} is not valid:\n  ${place}: ${problem}`);
+    throw invalidAt(path, place, problem);
   };
 
   const tools = new Map<string, MockTool>();

@@ -1,7 +1,6 @@
 import { basename } from "node:path";
-import { OfftapeError } from "../../errors.ts";
 import { readDocument } from "../../input/document.ts";
-import { suggest, validate } from "../../input/validate.ts";
+import { invalidAt, suggest, validate } from "../../input/validate.ts";
 import { ASSERTIONS } from "./assertions.ts";
 import { namesUsedIn } from "./saved.ts";
 import { suiteSchema, type WrittenCase } from "./schema.ts";
@@ -27,7 +26,7 @@ export function readSuite(path: string): Suite {
 
   const cases = file.cases.map((written, position): Case => {
     const refuse = (place: string, problem: string): never => {
-      throw new OfftapeError("ERR_OFFTAPE_BAD_FILE", `${path} is not valid:\n  cases[${position}]${place}: ${problem}`);
+      throw invalidAt(path, `cases[${position}]${place}`, problem);
     };
     const { id, operation, assertions } = written;
     if (ids.has(id)) refuse(".id", `an earlier case is also "${id}". Give each case its own id.`);
