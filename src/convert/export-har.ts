@@ -12,11 +12,10 @@ import type {
 import { pairsOf, splitUrl } from "../interaction/url.ts";
 import { spell } from "../store/fields.ts";
 import { version } from "../version.ts";
+import { LAST_DATE } from "./importer.ts";
 
 /** A recording does not say which version of HTTP was spoken, or how long the headers were. */
 const UNRECORDED = { httpVersion: "HTTP/1.1", cookies: [], headersSize: -1 };
-/** An edited recording may hold any time, and a HAR's dates have four-digit years. */
-const LAST_DATE = Date.UTC(9999, 11, 31);
 const OPCODES: Readonly<Record<Frame["kind"], number>> = { text: 1, binary: 2, close: 8 };
 
 /** What HAR has no place for. */
@@ -51,6 +50,7 @@ function entryOf({ request, outcome, caseId }: Interaction, startedAt: number): 
   const wait = outcome.kind === "unanswered" ? 0 : outcome.atMs;
   const time = Math.max(wait, response?.chunks?.at(-1)?.atMs ?? 0);
   return {
+    // An edited recording may hold any time.
     startedDateTime: new Date(Math.min(Math.max(startedAt, 0), LAST_DATE)).toISOString(),
     time,
     request: requestOf(request),

@@ -51,6 +51,8 @@ export function* entriesAt<S extends v.GenericSchema>(
   }
 }
 
+export const LAST_DATE = Date.UTC(9999, 11, 31);
+
 const bytes = v.custom<Buffer>(Buffer.isBuffer);
 
 /** Every YAML scalar is read as text, and JSON has numbers in either form. */
@@ -88,7 +90,8 @@ export const headerList = v.pipe(
   ),
 );
 
-/** `undefined` for text that is no date. */
+/** `undefined` for text that is no date, or one outside the four-digit years that a recording can have. */
 export function timeOf(date: string | null | undefined): number | undefined {
-  return Date.parse(date ?? "") || undefined;
+  const time = Date.parse(date ?? "");
+  return time > 0 && time <= LAST_DATE ? time : undefined;
 }

@@ -339,3 +339,7 @@ test("a spoiled file gives a readable cassette or a clear error, never a crash",
   });
   fc.assert(survives, { seed: 11, numRuns: 120 });
 });
+
+test("a date beyond the year 9999 is dropped, and the import can be read", () => {
+  expect(imported(har([{ ...entry(), startedDateTime: "+275760-01-01T00:00:00Z" }])).requests).toHaveLength(1);
+});
