@@ -12,7 +12,7 @@ import { LocalLink } from "./socket/local-link.ts";
 function enter(scope: Scope, tape: Tape): void {
   if (!capture.patches) {
     capture.patches = new Patches();
-    capture.context = new AsyncLocalStorage();
+    capture.context ??= new AsyncLocalStorage();
     // Inside a wrapped command, the preload has done it.
     if (capture.base.length === 0) patchNode(capture.patches);
     refreshNamedImports();
@@ -32,7 +32,7 @@ function leave(scope: Scope): void {
   refreshNamedImports();
   capture.context?.disable();
   capture.patches = undefined;
-  capture.context = undefined;
+  capture.era++;
 }
 
 /**

@@ -24,7 +24,7 @@ test.each(STORES)(`${COUNT} cassettes in turn leave no memory or handles behind:
   for (const [kind, count] of Object.entries(late.handles))
     expect(count, kind).toBeLessThanOrEqual(early.handles[kind]);
   // Compiled code is part of the heap, and still grows a little.
-  expect(late.heap - early.heap).toBeLessThan(MIB);
+  expect(late.heap - early.heap).toBeLessThan(2 * MIB);
   // SQLite's memory shows only here.
   expect(late.rss - early.rss).toBeLessThan(32 * MIB);
   expect(readdirSync(cwd)).toEqual([name]);

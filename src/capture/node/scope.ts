@@ -14,8 +14,13 @@ interface Capture {
   readonly open: Set<Scope>;
   /** Timers and sockets carry a scope's context long after its tape has closed. */
   readonly closed: WeakSet<Scope>;
-  /** Exists only while a tape is open, since it slows every promise on Node 20 and 22. */
-  context?: AsyncLocalStorage<Scope> | undefined;
+  /**
+   * Enabled only while a tape is open, since it slows every promise on Node 20 and 22. It is never replaced: there, each
+   * new storage would leave its last scope, with the whole tape, on timers that live for ever.
+   */
+  context?: AsyncLocalStorage<{ readonly scope: Scope; readonly era: number }>;
+  /** How often the last tape has closed. A context from an earlier era names no scope. */
+  era: number;
   /** What to undo when the last tape closes. */
   patches?: Patches | undefined;
   /** For each socket door on this thread, by its path: the same tape's doors on a thread that a spawn cannot block. */
@@ -31,7 +36,7 @@ function sharedCapture(): Capture {
   const home = builtin("node:vm");
   if (!(KEY in home))
     Object.defineProperty(home, KEY, {
-      value: { base: [], open: new Set(), closed: new WeakSet(), detours: new Map() },
+      value: { base: [], era: 0, open: new Set(), closed: new WeakSet(), detours: new Map() },
     });
   return Reflect.get(home, KEY);
 }
@@ -40,8 +45,8 @@ export const capture: Capture = sharedCapture();
 
 /** The scope that the async context names, if it is still open. */
 export function enclosingScope(): Scope | undefined {
-  const scope = capture.context?.getStore();
-  return scope && !capture.closed.has(scope) ? scope : undefined;
+  const store = capture.context?.getStore();
+  return store?.era === capture.era && !capture.closed.has(store.scope) ? store.scope : undefined;
 }
 
 export function currentScope(): Scope {
@@ -49,7 +54,8 @@ export function currentScope(): Scope {
 }
 
 export function runIn<Result>(scope: Scope, action: () => Result): Result {
-  return capture.context ? capture.context.run(scope, action) : action();
+  const { context, patches, era } = capture;
+  return context && patches ? context.run({ scope, era }, action) : action();
 }
 
 /** The run that takes HTTP to this address. What an inner run lets through is still the outer run's business. */

@@ -111,6 +111,6 @@ export function runWorkerFile(): void {
 }
 
 export function patchWorkers(patches: Patches): void {
-  if (capture.context && isLoaded("worker_threads")) patchStartOrders(patches);
+  if (capture.patches && isLoaded("worker_threads")) patchStartOrders(patches);
   patches.whenLoaded(["worker_threads"], () => patchConstructor(patches));
 }
