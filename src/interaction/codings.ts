@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import type { Transform } from "node:stream";
 import type * as Zlib from "node:zlib";
 import { codeOf, OfftapeError } from "../errors.ts";
@@ -30,6 +31,10 @@ const CODINGS: Readonly<Record<string, Coding>> = {
 
 /** Up to this size the usual level costs next to nothing, and often gives the very bytes that the origin sent. */
 const USUAL_LEVEL_BYTES = 32 * 1024;
+
+/** How gzip, zlib and zstd start. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are bytes
+const SIGNATURE = /^(?:\x1f\x8b|\x78[\x01\x9c\xda]|\x28\xb5\x2f\xfd)/;
 
 const IDENTITY = "identity";
 
@@ -67,15 +72,13 @@ export function decodableOffer(acceptEncoding: string): string {
   return kept.length === offers.length ? acceptEncoding : kept.join(",").trim() || IDENTITY;
 }
 
-/** Undefined when the bytes are not in this coding. */
-function unpack(name: string, bytes: Buffer, cutShort: boolean): Buffer | undefined {
+/** Undefined when the bytes are not in this coding. `isLenient`: the stream may lack its end, or have more after it. */
+function unpack(name: string, bytes: Buffer, isLenient: boolean): Buffer | undefined {
   if (!canDecode(name)) {
     if (!isZstdFrame(bytes)) return undefined;
     throw new OfftapeError("ERR_OFFTAPE_LIMIT", "a body is compressed with zstd, which only Node 22.15 and later read");
   }
   const coding = codingOf(name);
-  // Clients forgive a gzip that lacks its end, and so a secret in one must be found.
-  const isLenient = cutShort || (coding.unpack === "Gunzip" && bytes.length > 2);
   const frames: Buffer[] = [];
   let room = MAX_BODY_BYTES;
   let rest = bytes;
@@ -97,12 +100,20 @@ function unpack(name: string, bytes: Buffer, cutShort: boolean): Buffer | undefi
     room = -1;
   }
   if (room < 0) throw bodyTooLarge();
-  if (rest.length > 0 && !coding.hasSignature) return undefined;
+  if (rest.length > 0 && !coding.hasSignature && (!isLenient || isUtf8(bytes))) return undefined;
   return frames.length === 1 ? frames[0] : Buffer.concat(frames);
 }
 
+/** Clients forgive a stream that ends badly, and so a secret in one must be found. Other bytes can pass for one. */
+function salvage(name: string, bytes: Buffer): Buffer | undefined {
+  const inner = bytes.length > 2 ? unpack(name, bytes, true) : undefined;
+  const isText = inner && !isUtf8(bytes) && /^[\s -~]{8}/.test(inner.toString("latin1", 0, 8));
+  return isText || codingOf(name).hasSignature ? inner : undefined;
+}
+
 /**
- * Undoes a `Content-Encoding`. Bytes that are not what it claims come back as they are. `cutShort` says that the
+ * Undoes a `Content-Encoding`. Bytes that are not what it claims come back as they are, and damaged ones blanked.
+ * `cutShort` says that the
  * stream never ended. Throws `ERR_OFFTAPE_LIMIT` past the limit on a body's size.
  */
 export function undoCodings(bytes: Buffer, contentEncoding: string | undefined, cutShort = false): Decoded {
@@ -113,15 +124,22 @@ export function undoCodings(bytes: Buffer, contentEncoding: string | undefined, 
   let body = bytes;
   for (const claimed of codings.toReversed()) {
     for (const name of claimed === "deflate" ? [claimed, "deflate-raw"] : [claimed]) {
-      const inner = unpack(name, body, cutShort);
+      const inner = unpack(name, body, cutShort) ?? salvage(name, body);
       if (!inner) continue;
       body = inner;
       undone.unshift(name);
       break;
     }
   }
+  if (undone.length < codings.length) body = withoutDamagedContent(body);
   const wireCoding = undone.join(", ") || IDENTITY;
   return wireCoding === codings.join(", ") ? { body } : { body, wireCoding };
+}
+
+/** Much of a damaged stream can still be read, by anyone but the redactor. What is left fails to decode just the same. */
+function withoutDamagedContent(bytes: Buffer): Buffer {
+  const signature = SIGNATURE.exec(bytes.toString("latin1", 0, 4))?.[0];
+  return signature ? Buffer.alloc(bytes.length, 0xff).fill(signature, 0, signature.length, "latin1") : bytes;
 }
 
 export function decodeBody(bytes: Buffer, contentEncoding: string | undefined): Buffer {
