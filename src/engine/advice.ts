@@ -19,6 +19,7 @@ export function adviceFor({ request, cause, differences, position, followsToken 
   }
   for (const { field, isCredential, live } of differences) {
     if (isCredential && !live) advice.push(`Give the program a key (any value will do), or use --ignore ${field}`);
+    if (isCredential && live) advice.push(`If the program has this key of its own, use --ignore ${field}`);
   }
   if (followsToken && (cause === "used-up" || asksForToken(request.url, request.body))) {
     advice.push("If a recorded token has expired since, start the clock at the time of recording: --clock recorded");

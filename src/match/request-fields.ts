@@ -28,7 +28,7 @@ export function requestFields(original: StoredRequest, rules: Rules): Fields {
       fields.set(segmentField(at), TEXT + segment);
     });
   }
-  if (query) addPairs(fields, "query", query);
+  if (query) addPairs(fields, "query", plainStandIns(query));
   for (const [key] of headers) {
     const compared = decidingValue(headers, key, rules.matchHeader);
     if (compared !== undefined) fields.set(headerField(key), TEXT + compared);
@@ -38,7 +38,13 @@ export function requestFields(original: StoredRequest, rules: Rules): Fields {
 
 /** The fields of a request's body, or of one message of a conversation. */
 export function messageFields(body: Buffer, contentType: string): Fields {
-  const fields = bodyFields(body, contentType);
+  const plain = body.includes("5Bredacted-") ? Buffer.from(plainStandIns(body.toString("latin1")), "latin1") : body;
+  const fields = bodyFields(plain, contentType);
   if (fields.size > 3) for (const name of idFields(fields)) fields.set(name, PRESENT);
   return fields;
+}
+
+/** In a URL inside a value, a stand-in's brackets get escaped where the token that it stands for had nothing to escape. */
+function plainStandIns(text: string): string {
+  return text.replace(/%(?:25)*5B(redacted-\d+)%(?:25)*5D/g, "[$1]");
 }

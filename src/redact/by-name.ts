@@ -3,12 +3,13 @@
 import { Cursor } from "./cursor.ts";
 import { PART_END } from "./decode.ts";
 import { BACKSLASHES, ENTITIES, PERCENTS, unescaped } from "./escapes.ts";
-import { hasLetterAndDigit, isBlank, isCardNumber, isPlainLink, looksRandom } from "./looks.ts";
+import { hasLetterAndDigit, isBlank, isCardNumber, isPasswordLike, isPlainLink, looksRandom } from "./looks.ts";
 import { secretMembers } from "./members.ts";
 import type { Names, Secrecy } from "./names.ts";
 import { byteClass, matchAt, type Span, trimmed } from "./span.ts";
 
 const LONGEST_NAME = 128;
+const LONGEST_TAG = 512;
 const IN_NAME = byteClass(/[\w.:$%[\]\x80-\xff-]/);
 
 const AFTER_NAME = /(?:\]|%5D)?(?:(?:\[|%5B)\d{0,4}(?:\]|%5D))?/iy;
@@ -16,6 +17,7 @@ const ESCAPED_KEY = /\\u[\da-fA-F]{4}[^"\\]{0,64}(?="\s?:)/g;
 const TO_VALUE = /\s*(?::|=>)\s*/y;
 const TO_SIBLING_VALUE = /(?<=(?:"(?:name|key)"\s?:\s?|\[\s?)"[^"]{1,128}")\s*,\s*("value"\s*:\s*)?/iy;
 const TO_ATTRIBUTE_VALUE = /(?<=(?:name|key)=["'][^"']{1,128}["'])[^<>\0]{0,128}? (?:value|content)=(?=["'])/iy;
+const AFTER_NAME_ATTRIBUTE = /(?<=\sname=["'][^"']{1,128}["'])/y;
 const TO_PART_BODY = /(?<=; ?name="[^"]{1,128}")[^\r\n\0]{0,512}\r\n(?:[^\r\n\0]{1,512}\r\n){0,8}\r\n/iy;
 const TO_ELEMENT_TEXT = /(?:\s[^<>\0]{0,512})?(?<!\/)>[\t-\r ]*/y;
 const CDATA = "<![CDATA[";
@@ -24,6 +26,9 @@ const INTEGER = /-?\d+(?![\w.])/y;
 const IN_LOGPROBS = /"\s*,\s*"(?:logprob|bytes)"/y;
 /** In JSON, these follow the quotation mark that closes a string. */
 const AFTER_STRING = /\s*[,:}\]]/y;
+/** On a blockchain a token is a currency, named by its public address. */
+const COIN_ADDRESS = /^0x[\da-f]{40}$/i;
+const CODE = /^(?:[$=]|(?:u?int|bytes)\d|(?:process|import|os|env|config|settings|self|this)\.)/i;
 const FORM_VALUE = /[^&\r\n]*/y;
 const URL_VALUE = /[^&#\t-\r "<>\0]*/y;
 const SETTING_VALUE = /[^;\t-\r "<>\0]*/y;
@@ -80,7 +85,12 @@ class NameReader {
       written.includes("\\") || written.includes("%") ? unescaped(written, quote ? BACKSLASHES : PERCENTS) : written;
     this.#secrecy = this.#setting.names.secrecyOf(this.#name);
     if (this.#secrecy === "never") return;
-    if (this.#secrecy.endsWith("in-query") && !(text[end] === "=" && this.#cursor.isInQuery(start))) return;
+    if (this.#secrecy !== "always" && this.#secrecy !== "if-card") {
+      const isInQuery = text[end] === "=" && this.#cursor.isInQuery(start);
+      if (isInQuery && this.#secrecy === "if-random") this.#secrecy = "in-query";
+      if (!isInQuery && this.#secrecy === "in-query") return;
+      if (!isInQuery && this.#secrecy === "if-random-parameter" && !this.#setting.isForm) return;
+    }
 
     if (quote) this.#afterQuotedName(end + 1, quote);
     else if (text[start - 1] === "<") this.#element(end);
@@ -103,6 +113,16 @@ class NameReader {
     const partBody = this.#cursor.past(TO_PART_BODY, at);
     if (partBody !== undefined) this.#part(partBody);
     else if (attribute !== undefined) this.#string(attribute, "attribute");
+    else this.#earlierAttribute(at);
+  }
+
+  /** `<meta content="…" name="csrf-token">`, as templates that sort attributes write it. */
+  #earlierAttribute(at: number): void {
+    if (!matchAt(AFTER_NAME_ATTRIBUTE, this.#text, at)) return;
+    const before = this.#text.slice(Math.max(0, at - LONGEST_TAG), at);
+    const tag = before.slice(Math.max(0, before.lastIndexOf("<")));
+    const value = /\s(?:value|content)=["']/.exec(tag);
+    if (value) this.#string(at - tag.length + value.index + value[0].length - 1, "attribute");
   }
 
   #afterBareName(start: number, end: number): void {
@@ -197,14 +217,16 @@ class NameReader {
     const written = pattern === FORM_VALUE ? whole : withoutPunctuation(whole);
     if (pattern === SETTING_VALUE && /^[$=&]|\(\)?$/.test(whole)) return;
     const value = pattern === SETTING_VALUE ? written : unescaped(written, PERCENTS);
-    this.#add(start, start + written.length, value, { doubtful: this.#secrecy.endsWith("in-query") });
+    this.#add(start, start + written.length, value, {
+      doubtful: this.#secrecy !== "always" && this.#secrecy !== "if-card",
+    });
   }
 
   /** Source code and sentences put all sorts of things after "password:", so the value must look like one. */
   #prose(start: number): void {
     const whole = this.#bareValue(start, PROSE_VALUE);
     const value = withoutPunctuation(whole);
-    const isCode = /^[$=]|^(?:u?int|bytes)\d/i.test(value) || /[([]/.test(this.#text.charAt(start + whole.length));
+    const isCode = CODE.test(value) || /[([]/.test(this.#text.charAt(start + whole.length));
     if (value.length < 6 || isCode || isPlainLink(value) || !(hasLetterAndDigit(value) || looksRandom(value))) return;
     this.#add(start, start + value.length, value, { doubtful: true });
   }
@@ -220,7 +242,9 @@ class NameReader {
   #add(start: number, end: number, value: string, more?: Partial<Span>): void {
     if (isBlank(value) || (value.startsWith("/") && /^(?:old)?pwd$/i.test(this.#name))) return;
     if (this.#secrecy === "if-card" && !isCardNumber(value)) return;
-    if (this.#secrecy === "if-random-in-query" && !(value.length >= 32 && looksRandom(value))) return;
+    if (this.#secrecy === "if-random" && !(looksRandom(value) || isPasswordLike(value))) return;
+    if (this.#secrecy === "if-random-parameter" && !(value.length >= 20 && looksRandom(value))) return;
+    if (COIN_ADDRESS.test(value) && /token$/i.test(this.#name)) return;
     this.spans.push({ start, end, rule: this.#rule(), value, ...more });
     this.#valuesUntil = end;
   }

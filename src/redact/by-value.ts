@@ -1,4 +1,5 @@
 import { REDACTED } from "../interaction/placeholders.ts";
+import { PART_END } from "./decode.ts";
 import { hasLetterAndDigit, isDistinctive, SHORTEST_SOUGHT } from "./looks.ts";
 import { Needles } from "./needles.ts";
 import { byteClass, byteString, bytesOf, fromByteString, type Span } from "./span.ts";
@@ -28,6 +29,7 @@ export class KnownValues {
   readonly #needles = new Needles<Spelling>();
   readonly #known = new Set<string>();
   readonly #short = new Set<string>();
+  readonly #byStart = new Map<string, string[]>();
 
   /** Returns whether the value is new. */
   add(value: string, rule: string): boolean {
@@ -39,6 +41,8 @@ export class KnownValues {
   }
 
   #seek(value: string, rule: string): void {
+    const start = value.slice(0, SHORTEST_SOUGHT);
+    if (!this.#byStart.get(start)?.push(value)) this.#byStart.set(start, [value]);
     // A form writes a space as a plus, and a header is Latin-1.
     const spellings = /[+ ]/.test(value) ? [value, value.replaceAll("+", " "), value.replaceAll(" ", "+")] : [value];
     if (/[\x80-\xff]/.test(value)) spellings.push(byteString(value), bytesOf(fromByteString(value)).toString("latin1"));
@@ -63,6 +67,23 @@ export class KnownValues {
       else spans.push(/^\d+$/.test(value) ? inNumber(bytes, span, strings) : span);
       return (spans.at(-1) as Span).end;
     });
+    return spans;
+  }
+
+  /** The first part of a secret, with which a text that broke off ends. In a decoded layer each part may be the last. */
+  findCut(bytes: Buffer): Span[] {
+    const from = Math.max(0, bytes.length - LONGEST_SOUGHT);
+    const text = bytes.toString("latin1", from);
+    const spans: Span[] = [];
+    for (let at = 0; at + SHORTEST_SOUGHT <= text.length; at++) {
+      const candidates = this.#byStart.get(text.slice(at, at + SHORTEST_SOUGHT));
+      if (!candidates) continue;
+      const partEnd = text.indexOf(PART_END, at);
+      const rest = text.slice(at, partEnd < 0 ? undefined : partEnd);
+      const value = candidates.find((known) => known.length > rest.length && known.startsWith(rest));
+      if (value)
+        spans.push({ start: from + at, end: from + at + rest.length, value, rule: SEEN_ELSEWHERE, wildcard: true });
+    }
     return spans;
   }
 

@@ -9,7 +9,7 @@ import { claimsOf } from "./jwt.ts";
 import { type Layer, peel, surface } from "./layers.ts";
 import { isBlank, isSentence, isStandIn, mayBeKey } from "./looks.ts";
 import { Names } from "./names.ts";
-import { type Piece, type Side, type Syntax, textPiece } from "./pieces.ts";
+import { type Piece, type Syntax, textPiece } from "./pieces.ts";
 import { SHAPES } from "./shapes.ts";
 import { byteString, merge, NO_SPANS, type Span } from "./span.ts";
 import type { RedactSettings } from "./types.ts";
@@ -98,10 +98,11 @@ export class Finder {
   }
 
   /** Every secret in a piece that has been read, by all that is known now. They may overlap. */
-  complete(reading: Reading, side: Side): readonly Span[] {
+  complete(reading: Reading, { side, isCut }: Piece): readonly Span[] {
     const spans = surface(reading, ({ bytes, found }) => {
       const echoes = this.#values.find(bytes, side === "received");
       const short = side === "sent" ? this.#values.findShort(bytes) : NO_SPANS;
+      if (isCut) echoes.push(...this.#values.findCut(bytes));
       return echoes.length + short.length === 0 ? found : found.concat(echoes, short);
     });
     // An outer layer sees the same digits as mere text, and of two equal spans the first is kept.
@@ -110,12 +111,12 @@ export class Finder {
 
   /** The secrets in one piece, in order and without overlaps. */
   find(piece: Piece): Span[] {
-    return merge(this.complete(this.read(piece), piece.side));
+    return merge(this.complete(this.read(piece), piece));
   }
 
   /** As `find`, but nothing is learned from the piece. */
   findAlone(piece: Piece): Span[] {
-    return merge(this.complete(this.#scan(piece), piece.side));
+    return merge(this.complete(this.#scan(piece), piece));
   }
 
   #scan({ content, syntax }: Piece): Reading {

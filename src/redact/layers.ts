@@ -22,6 +22,8 @@ interface Source {
 /** Outermost first. */
 const NESTING = [BACKSLASHES, ENTITIES, PERCENTS];
 const UNWRAPPING = [LINE_BREAKS];
+/** By the place of the low byte. */
+const UTF16 = [/^(?:\xff\xfe|(?:[\s -~]\0){4})/, /^(?:\xfe\xff|(?:\0[\s -~]){4})/];
 
 /** Keeps the work linear. What is still escaped this far down is removed unread. */
 const DEEPEST = 32;
@@ -41,7 +43,7 @@ export function peel(bytes: Buffer, find: (layer: Layer, text: string) => readon
     const unwrapped = decodedLayer(layer, text, UNWRAPPING);
     if (unwrapped) layers.push(unwrapped);
     add(decodedLayer(layer, text, NESTING), depth + 1);
-    if (depth === 0) add(joinedLayer(layer, text), 1);
+    if (depth === 0) add(joinedLayer(layer, text) ?? narrowedLayer(layer, text), 1);
   };
   add({ bytes, source: undefined, found: NO_SPANS }, 0);
   return layers;
@@ -82,4 +84,16 @@ function joinedLayer(layer: Layer, text: string): Layer | undefined {
       source: { layer, raise: (spans) => spans.flatMap((span) => splitAmong(deltas, span)) },
     }
   );
+}
+
+/** The ASCII of a UTF-16 text, which is known by its byte order mark or its first characters. */
+function narrowedLayer(layer: Layer, text: string): Layer | undefined {
+  const low = UTF16.findIndex((start) => start.test(text));
+  if (low < 0) return undefined;
+  const wide = layer.bytes;
+  const bytes = Buffer.alloc(wide.length >> 1, "?");
+  for (let at = 0; at < bytes.length; at++) if (wide[2 * at + 1 - low] === 0) bytes[at] = wide[2 * at + low] as number;
+  const raise = (spans: readonly Span[]): Span[] =>
+    spans.map(({ start, end, value, rule }) => ({ start: 2 * start, end: 2 * end, value, rule, wildcard: true }));
+  return { bytes, found: NO_SPANS, source: { layer, raise } };
 }

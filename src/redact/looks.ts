@@ -61,6 +61,10 @@ export function looksRandom(value: string): boolean {
   return (changes?.length ?? 0) >= 4;
 }
 
+/** For a value in a place that also holds words such as `oauth2` and `skipped`. */
+export const isPasswordLike = (value: string): boolean =>
+  /^\S{8,128}$/.test(value) && hasLetterAndDigit(value) && /[^a-z\d_-]|\d\d/.test(value);
+
 /** For a value in a place that also holds preferences, dates and the names of files. */
 export function mayBeKey(value: string): boolean {
   return (

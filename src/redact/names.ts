@@ -2,19 +2,20 @@ import { remembering } from "../interaction/remembering.ts";
 import { byteString } from "./span.ts";
 import type { RedactSettings } from "./types.ts";
 
-/** When the value under a name is a secret. */
-export type Secrecy = "always" | "in-query" | "if-random-in-query" | "if-card" | "never";
+/** When the value under a name is a secret. What is so `if-random` is so in any query too. */
+export type Secrecy = "always" | "in-query" | "if-random" | "if-random-parameter" | "if-card" | "never";
 
 export const wordSet = (...rows: string[]): ReadonlySet<string> => new Set(rows.join(" ").split(" "));
 
 /** A name is secret when its last words, joined, are one of these. */
 const SECRET_ENDINGS = wordSet(
   "token accesstoken accesstokens refreshtoken idtoken authtoken apitoken sessiontoken csrftoken csrfmiddlewaretoken jwt",
-  "secret secrets clientsecret apisecret appsecret secretstring secretbinary secretvalue",
+  "secret secrets clientsecret apisecret appsecret secretstring secretbinary secretvalue tokenvalue",
   "password passwords passwd pwd passphrase passcode password1 password2 passwordconfirmation passwordhash",
   "apikey apikeys privatekey secretkey accesskey accesskeyid accountkey appkey applicationkey authkey consumerkey",
   "encryptionkey licensekey masterkey sessionkey sharedkey signingkey subscriptionkey",
   "authorization cookie credential credentials clientassertion codeverifier oauthsignature oauthverifier",
+  "appsecretproof",
   "cardnumber ccnumber cvc cvv cvc2 cvv2 securitycode",
 );
 
@@ -31,9 +32,10 @@ const SIGNATURE_ENDINGS = wordSet("signature");
 const WHOLE_NAMES = new Map<string, Secrecy>([
   ["key", "in-query"],
   ["sig", "in-query"],
-  ["auth", "in-query"],
-  ["appid", "if-random-in-query"],
-  ["code", "if-random-in-query"],
+  ["auth", "if-random"],
+  ["pass", "if-random"],
+  ["appid", "if-random-parameter"],
+  ["code", "if-random-parameter"],
   ["number", "if-card"],
   ["card", "if-card"],
   ["pan", "if-card"],
@@ -101,8 +103,9 @@ export class Names {
   readonly isSecretHeader: (name: string) => boolean = remembering((name) => {
     if (ALWAYS_SECRET_HEADERS.has(name) || this.secrecyOf(name) === "always") return true;
     return (
-      /(?:(?<!idempotency-|sec-websocket-|cache-|surrogate-)key|auth|signature(?:-256)?)$/.test(name) &&
-      !this.isKept(name)
+      /(?:(?<!idempotency-|sec-websocket-|cache-|surrogate-)key|auth|-sign|hmac(?:-sha256)?|signature(?:-256)?)$/.test(
+        name,
+      ) && !this.isKept(name)
     );
   });
 

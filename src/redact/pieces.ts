@@ -4,6 +4,7 @@ import { mediaType } from "../interaction/headers.ts";
 import { REDACTED } from "../interaction/placeholders.ts";
 import type { Header, HttpRequest, Interaction, Outcome } from "../interaction/types.ts";
 import { splitUrl } from "../interaction/url.ts";
+import { looksRandom } from "./looks.ts";
 import type { Names } from "./names.ts";
 
 /** Which way a text went, or `shown` for one that is only printed. */
@@ -17,6 +18,8 @@ export interface Piece {
   readonly side: Side;
   /** For a report. */
   readonly place: string;
+  /** It broke off, perhaps in the middle of a secret. */
+  readonly isCut?: boolean;
 }
 
 /** A map in which pieces with the same content, syntax and side are one key. */
@@ -60,11 +63,16 @@ export function urlPieces(url: string, side: Side = "sent"): UrlPieces {
   };
 }
 
+/** As `X-Api-Secret-V2` does. */
+const namesSecret = (header: string): boolean =>
+  /(?:secret|token|password|api-?key)-(?:v?\d+|value|primary|secondary)$/.test(header);
+
 export function headerPiece([name, content]: Header, side: Side, names: Names, where = "header"): Piece {
   const lower = name.toLowerCase();
   let syntax: Syntax = "text";
   if (lower === "cookie" || lower === "set-cookie") syntax = lower;
   else if (names.isSecretHeader(lower)) syntax = side === "sent" && /auth/.test(lower) ? "credentials" : "secret";
+  else if (side !== "received" && namesSecret(lower) && looksRandom(content)) syntax = "secret";
   return { content, syntax, side, place: `${side === "received" ? "response" : "request"} ${where} ${lower}` };
 }
 
@@ -122,7 +130,7 @@ export function outcomePieces(outcome: Outcome, names: Names): Piece[] {
     ),
     textPiece(statusText, "received", "status text"),
     ...headers.map((header) => headerPiece(header, "received", names)),
-    bodyPiece(outcome, "received"),
+    { ...bodyPiece(outcome, "received"), isCut: end !== undefined },
     ...messages,
     ...trailers.map((header) => headerPiece(header, "received", names, "trailer")),
     textPiece(typeof end === "object" ? end.message : "", "received", "error message"),

@@ -6,7 +6,7 @@ import { bodyPiece, headerPiece, type Piece, piecesOf, type Traffic, textPiece, 
 import { applyEdits, byteString, type Edit, editText } from "./span.ts";
 import { storedOutcome } from "./stored-outcome.ts";
 import { storedRequest } from "./stored-request.ts";
-import { placeholderEdit, Survey } from "./survey.ts";
+import { learnWebhook, placeholderEdit, Survey } from "./survey.ts";
 import type { Redacted, Redactor, RedactSettings } from "./types.ts";
 import { countUrls } from "./urls.ts";
 import { usedVariables } from "./used-variables.ts";
@@ -43,7 +43,9 @@ class LazyRedactor implements Redactor {
 
   maskRequest(request: HttpRequest): HttpRequest {
     this.learn({ request });
-    const { names } = this.#informedFinder();
+    const finder = this.#informedFinder();
+    const { names } = finder;
+    learnWebhook(finder, request);
     const { userinfo, address, query } = urlPieces(request.url, "shown");
     const url = [address, query].map((piece) => editText(piece.content, this.#editsOf(piece))).join("");
     const maskHeader = ([name, value]: Header): Header => {

@@ -45,6 +45,7 @@ export const SHAPES: readonly Shape[] = [
   after("Discord webhook", "discord.com/ discordapp.com/", /api\/(?:v\d{1,2}\/)?webhooks\/\d{1,24}\/([\w-]+)/y),
   after("Teams webhook", "/IncomingWebhook/", /([\da-f]{32})/y),
   after("Zapier webhook", "hooks.zapier.com/", /hooks\/catch\/\d{1,12}\/(\w+)/y),
+  after("Salesforce session", "00D", /[A-Za-z\d]{12}!([\w.]{40}[\w.]*)/y),
   after("Telegram bot token", "/bot", /(\d{1,16}:[\w-]+)/y),
 
   token("Anthropic key", "sk-ant-api03- sk-ant-admin01- sk-ant-oat01- sk-ant-", 20),

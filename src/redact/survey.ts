@@ -13,10 +13,14 @@ import { applyEdits, type Edit, merge, NO_SPANS, type Span } from "./span.ts";
 
 const WEBHOOK_PATH = "the path of a webhook";
 
+const ISSUED = /^(?:JWT|cookie|secret header|secret name "(?!.*(?:key|secret|password)"))/i;
+
 /** A secret that the program first saw in a response. */
 interface Received {
   /** Its number, once a request has sent it back. */
   number?: number;
+  /** It came as a token or a cookie does. Anything else may be an echo of a key that the program has anyway. */
+  isIssued?: boolean;
   /** It stood in a binary body, where nothing may move. */
   keepsLength?: boolean;
   standIn?: string;
@@ -41,7 +45,7 @@ export class Survey {
   readonly #spans = new PieceMap<readonly Span[]>();
   /** By identity. `null` for a secret that the program had before any response held it. */
   readonly #origins = new Map<string, Received | null>();
-  #lastNumber: number | undefined;
+  readonly #sentBack = new Set<Received>();
   readonly #pieces: Piece[] = [];
   readonly #notedValues = new Set<string>();
 
@@ -57,11 +61,9 @@ export class Survey {
       }
     }
     const readings = this.#pieces.map((piece) => finder.read(piece));
-    for (const { request } of session) {
-      const segment = webhookSegment(request);
-      if (segment) finder.learnValue(segment, WEBHOOK_PATH);
-    }
+    for (const { request } of session) learnWebhook(finder, request);
     for (const [index, piece] of this.#pieces.entries()) this.#complete(piece, readings[index] as Reading);
+    this.#numberSentBack();
   }
 
   /** In order and without overlaps. */
@@ -95,7 +97,7 @@ export class Survey {
 
   #complete(piece: Piece, reading: Reading): void {
     const { side, syntax, content } = piece;
-    let all = this.finder.complete(reading, side);
+    let all = this.finder.complete(reading, piece);
     // In its own path a digest hides it, and still tells one webhook from another.
     if (syntax === "address")
       all = all.filter(({ rule, value }) => rule !== WEBHOOK_PATH || this.#origins.get(identityOf(value)));
@@ -115,7 +117,12 @@ export class Survey {
       }
       const received = this.#origins.get(identity);
       if (received && keepsLength) received.keepsLength = true;
-      if (received && side === "sent" && !wildcard) received.number ??= this.#nextNumber();
+      if (received && side === "sent" && !wildcard) this.#sentBack.add(received);
+    }
+    if (side !== "received") return;
+    for (const { value, rule } of all) {
+      const received = this.#origins.get(identityOf(value));
+      if (received) received.isIssued ||= ISSUED.test(rule);
     }
   }
 
@@ -127,19 +134,26 @@ export class Survey {
     }
   }
 
-  /** Numbers go on from those that stored interactions already use. */
-  #nextNumber(): number {
-    this.#lastNumber ??= this.#pieces.reduce((last, { content }) => Math.max(last, lastNumberIn(content)), 0);
-    return ++this.#lastNumber;
+  /**
+   * A number makes replay insist on the stand-in. A lone key gets none, since the program may send its own copy and
+   * there is no other to tell it from. Numbers go on from those that stored interactions already use.
+   */
+  #numberSentBack(): void {
+    const keys = [...this.#sentBack].filter(({ isIssued }) => !isIssued);
+    if (keys.length === 1) this.#sentBack.delete(keys[0] as Received);
+    if (this.#sentBack.size === 0) return;
+    let last = this.#pieces.reduce((most, { content }) => Math.max(most, lastNumberIn(content)), 0);
+    for (const received of this.#sentBack) received.number = ++last;
   }
 }
 
-/** Whoever knows a webhook's path can post to it, so its last segment must not be stored by other interactions either. */
-function webhookSegment({ method, url }: HttpRequest): string | undefined {
-  if (method !== "POST" || !url.includes("hook")) return undefined;
+/** Whoever knows a webhook's path can post to it, so its last segment must not be stored or shown anywhere. */
+export function learnWebhook(finder: Finder, { method, url }: HttpRequest): void {
+  if (method !== "POST" || !url.includes("hook")) return;
   const { origin, path } = splitUrl(url);
   const last = path.slice(path.lastIndexOf("/") + 1);
-  return /\/(?:web)?hooks?[./]/.test(origin + path) && /[A-Z\d]/.test(last) ? percentDecode(last) : undefined;
+  if (/\/(?:web)?hooks?[./]/.test(origin + path) && /[A-Z\d]/.test(last))
+    finder.learnValue(percentDecode(last), WEBHOOK_PATH);
 }
 
 function lastNumberIn(content: Buffer | string): number {

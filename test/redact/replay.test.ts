@@ -97,3 +97,31 @@ test("a webhook from the environment replays with the variable unset", async () 
   expect(tape.text).not.toMatch(new RegExp(`${KEY}|T000`));
   expect(await tape.replay()).toBe('{"ok":1}');
 });
+
+test.each(["value", "api_key"])("a key that a response echoes as %s before it is first sent replays", async (name) => {
+  const program = (key) => async () => {
+    const listed = JSON.parse(await get("/keys"))[name];
+    return get("/me", { headers: { "x-api-key": key ?? listed } });
+  };
+  const tape = await recorded(({ url }) => (url === "/keys" ? { [name]: KEY } : { ok: 1 }), program(KEY));
+  expect(tape.text).not.toContain(KEY);
+  for (const key of [KEY, "dummy", undefined]) expect(await tape.replay(program(key))).toBe('{"ok":1}');
+});
+
+test("a token that is sent back in a URL inside a value matches", async () => {
+  const tape = await recorded(
+    () => ({ token: TOKEN }),
+    async () => {
+      const next = `https://app.test/?t=${encodeURIComponent(JSON.parse(await get("/login")).token)}`;
+      return get(`/go?${new URLSearchParams({ next })}`, { method: "POST", body: JSON.stringify({ next }) });
+    },
+  );
+  expect(await tape.replay()).toBe('{"token":"[redacted-1]"}');
+});
+
+test("a miss does not show a webhook's path", async () => {
+  const post = (secret) => () => get(`/hooks/${secret}`, { method: "POST" });
+  const { message } = await (await recorded(() => ({}), post(KEY))).replay(post(TOKEN)).catch((error) => error);
+  expect(message).toContain("/hooks/[redacted]");
+  expect(message).not.toContain(TOKEN);
+});

@@ -286,3 +286,35 @@ test("a request in a report keeps its path and its headers", () => {
     body: '{"a":"[redacted]"}',
   });
 });
+
+test.each([
+  `{"user":"ann","pass":"«Hunter2!x»","auth":"«${random("auth")}»","token_value":"«abc»"}`,
+  '{"pass":"skipped","auth":"oauth2-pkce","checks":{"pass":12345678}}',
+  `{"fromToken":"0x${"a1".repeat(20)}"}`,
+  '<meta content="«abc»" name="csrf-token"><meta content="en" name="language"><input name="password">',
+  `<sessionId>00D5e000000HEcP!«${random("session", 60)}»</sessionId>`,
+  `https://api.test/?appid=«${random("appid", 24)}»&appsecret_proof=«abc»`,
+  "apiKey: process.env.API_KEY2,",
+])("what real APIs send: %s", (example) => expectRemoved(example));
+
+test("an OAuth code in a form, and headers that hold a signature or a numbered secret, are not stored", () => {
+  const [code, sign, secret] = ["code", "sign", "secret"].map((seed) => random(seed));
+  const headers = { "content-type": "application/x-www-form-urlencoded", "api-sign": sign, "x-secret-v2": secret };
+  expect(textOf(stored(call({ headers, body: `code=${code}` })))).not.toMatch(new RegExp(`${code}|${sign}|${secret}`));
+});
+
+test("a body that broke off in the middle of a secret keeps none of it", () => {
+  const key = random("cut");
+  const bodyOf = (body) => `${stored(call({ headers: { "x-api-key": key } }, { body, end: "open" })).outcome.body}`;
+  const delta = (content) => `data: {"delta":{"content":"${content}"}}\n\n`;
+  expect(bodyOf(`bad key ${key.slice(0, 20)}`)).toBe("bad key [redacted]");
+  expect(bodyOf(delta(key.slice(0, 6)) + delta(key.slice(6, 20)))).toBe(delta("[redacted]") + delta(""));
+});
+
+test.each(["little", "big"])("a secret in %s-endian UTF-16 is overwritten, and the rest still parses", (order) => {
+  const ordered = (bytes) => (order === "big" ? Buffer.from(bytes).swap16() : bytes);
+  const body = ordered(Buffer.from(quoted({ city: "서울", token: KEY }), "utf16le"));
+  const { city, token } = JSON.parse(ordered(stored(call({}, { body })).outcome.body).toString("utf16le"));
+  expect(city).toBe("서울");
+  expect(token).not.toMatch(/\w/);
+});
