@@ -28,6 +28,7 @@ const RESPONSES = {
   "/204": (response) => response.writeHead(204).end(),
   "/404": (response) => response.writeHead(404, { "content-length": 2 }).end("no"),
   "/moved": (response) => response.writeHead(302, { location: "/json" }).end(),
+  "/again": (response) => response.writeHead(307, { location: "/json" }).end(),
   "/denied": (response) => response.writeHead(401).end(),
   "/broken": (response) => response.socket.resetAndDestroy(),
 };
@@ -51,6 +52,7 @@ const PLAIN = [
 const OTHERS = [
   [`${API}/moved`],
   [`${API}/moved`, { redirect: "manual" }],
+  [`${API}/again`, post("twice")],
   [`${API}/denied`, { headers: { "x-b": "1" } }],
   [`${API}/broken`, post("once")],
   [`${API}/json#part`],

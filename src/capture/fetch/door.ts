@@ -56,6 +56,8 @@ function replay(real: typeof fetch, input: unknown, init: RequestInit): Promise<
   respond ??= findResponder();
   const make = respond;
   if (!make || !hasStockDispatcher()) return undefined;
+  // Node 20 can send text again after a redirect, and bytes not.
+  const isText = !ArrayBuffer.isView(init.body);
   // A real call is sent on a later turn too. One that is aborted at once was never recorded, and timers must not starve.
   return nextTurn().then(() => {
     signal?.throwIfAborted();
@@ -65,7 +67,8 @@ function replay(real: typeof fetch, input: unknown, init: RequestInit): Promise<
     // By now the program may have changed its own arguments.
     const { url, method, headers, body } = request;
     const lines = withoutHeaders(headers, "host") as [string, string][];
-    return real(url, { method, headers: lines, body: body.length > 0 ? body : null, signal, redirect });
+    const sent = isText ? body.toString() : body;
+    return real(url, { method, headers: lines, body: body.length > 0 ? sent : null, signal, redirect });
   });
 }
 
