@@ -5,7 +5,9 @@ import { root } from "./support/run.ts";
 
 test("each folder of src imports only from those before it in the architecture page", () => {
   const order = readFileSync(join(root, "docs/architecture.md"), "utf8").match(/(?<=^\| `)\w+(?=` \|)/gm);
-  const files = readdirSync(join(root, "src"), { recursive: true }).filter((file) => file.includes(sep) && file.endsWith(".ts"));
+  const files = readdirSync(join(root, "src"), { recursive: true }).filter(
+    (file) => file.includes(sep) && file.endsWith(".ts"),
+  );
   const folderOf = (file) => file.split(sep)[0];
   expect(new Set(files.map(folderOf))).toEqual(new Set(order));
 

@@ -18,6 +18,9 @@ const SECRET_ENDING = /(?:^|_)(?:key|keys|pat|pass|auth|dsn|webhook|(?:web)?hook
 const PLAIN_ENDING =
   /^(?:old)?pwd$|(?:cache|sort|partition|primary|foreign|object|s3|project|issue|routing|public)_keys?$/;
 const FILE_PATH = /^(?:(?:~|\.{0,2})\/[\w./ -]*\.[\w/-]+|(?:\/[a-z_-]+)+\/?|[A-Za-z]:\\.*)$/;
+/** What a mere `…_KEY` holds when it looks something up: `PROJ-123`, `user:sessions`, `reports/may.csv`. */
+const LOOKUP_KEY =
+  /^(?:[A-Z]{2,10}-\d{1,6}|(?!.*(?:secret|key|token|pass))[a-z]{3,12}[:.][a-z]{3,12}|(?:[a-z\d_-]{1,15}\/)+[a-z\d_-]{1,15}\.[a-z]{2,7})$/;
 const URL_WITH_USER = /^[a-z][\w+.:-]*:\/\/([^\s/:@]*)(?::([^\s/]*))?@/i;
 
 export function isSecretVariableName(name: string): boolean {
@@ -43,7 +46,8 @@ export function secretVariable(
   const value = given.trim();
   if (isBlank(value) || isStandIn(value) || (names.isKept(name) && !isListed)) return undefined;
   const isNamed = isSecretVariableName(name) || (looksRandom(value) && hasSecretWord(name));
-  const isSecret = isListed || names.isAdded(name) || (isNamed && !FILE_PATH.test(value));
+  const isLookup = /_key$/i.test(name) && !endsLikeSecret(wordsOf(name)) && LOOKUP_KEY.test(value);
+  const isSecret = isListed || names.isAdded(name) || (isNamed && !FILE_PATH.test(value) && !isLookup);
 
   const [, user, password] = URL_WITH_USER.exec(value) ?? [];
   const key = password || (user && (isSecret || looksRandom(user)) ? user : undefined);

@@ -318,3 +318,8 @@ test.each(["little", "big"])("a secret in %s-endian UTF-16 is overwritten, and t
   expect(city).toBe("서울");
   expect(token).not.toMatch(/\w/);
 });
+
+test("a variable that ends in _KEY and only looks something up is no secret", () => {
+  const env = { JIRA_KEY: "PROJ-1234", REDIS_KEY: "user:sessions", FILE_KEY: "2027/may.csv", API_KEY: "PROJ-5678" };
+  expect(storedBody(Object.values(env).join(" "), { env })).toBe("PROJ-1234 user:sessions 2027/may.csv [redacted]");
+});
