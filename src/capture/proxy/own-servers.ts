@@ -2,8 +2,8 @@ import type { Tape } from "../../engine/tape.ts";
 import { isLoopback } from "../../interaction/url.ts";
 import { holderOf, lineage, listeners, wasStartedWith } from "./processes.ts";
 
-/** A look costs as much as a dozen replayed calls. */
-const LOOK_INTERVAL_MS = 200;
+/** A look costs from a dozen to hundreds of replayed calls, so the next one waits: longest if a stranger has the port. */
+const WAIT_MS = { taken: 5000, freeInReplay: 200, freeWhenLive: 0 } as const;
 
 /**
  * `tape`, also letting through calls to the program's servers in runtimes that cannot say that they listen.
@@ -11,16 +11,17 @@ const LOOK_INTERVAL_MS = 200;
  * network.
  */
 export function findingOwnServers(tape: Tape, markerOf: () => string | undefined, networkOf: number): Tape {
-  const lookedAt = new Map<number, number>();
+  const nextLook = new Map<number, number>();
   const judged = new Set<string>();
 
   function isOwn(port: number): boolean {
     const marker = markerOf();
     if (marker === undefined) return false;
     const now = process.uptime() * 1000;
-    if (now - (lookedAt.get(port) ?? -LOOK_INTERVAL_MS) < LOOK_INTERVAL_MS) return false;
-    lookedAt.set(port, now);
-    const fresh = listeners(networkOf).filter((socket) => socket.port === port && !judged.has(socket.inode));
+    if (now < (nextLook.get(port) ?? 0)) return false;
+    const found = listeners(networkOf).filter((socket) => socket.port === port);
+    nextLook.set(port, now + WAIT_MS[found.length > 0 ? "taken" : tape.policy.live ? "freeWhenLive" : "freeInReplay"]);
+    const fresh = found.filter(({ inode }) => !judged.has(inode));
     for (const { inode } of fresh) judged.add(inode);
     return fresh.some((socket) => lineage(holderOf(socket)).some((pid) => wasStartedWith(pid, marker)));
   }
