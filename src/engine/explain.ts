@@ -49,9 +49,9 @@ export function explain(facts: MissFacts, { matcher, redactor, recordHint }: Exp
     nearest: nearest && { ...nearest, url: revealPath(nearest.url, masked.url, facts.differences) },
     differences,
     fixes: [
-      ...adviceFor(facts).map((advice) => redactor.mask(advice)),
+      ...adviceFor(facts),
       ...(cause === "refused" ? [] : [`If the change is meant, record again: ${recordHint}`]),
-    ],
+    ].map((advice) => redactor.mask(advice)),
   };
 }
 

@@ -32,6 +32,13 @@ async function project(files = {}) {
   };
 }
 
+test("the command that a miss suggests does not repeat a secret among its arguments", async () => {
+  const { wrap } = await project({ "s.json": { version: 1, interactions: [] } });
+  const { stderr } = await wrap("replay s.json", ["--password=hunter22"]);
+  expect(stderr).toContain("app.mjs --password=[redacted]");
+  expect(stderr).not.toContain("hunter22");
+});
+
 describe.each(["s.db", "s.json"])("%s", (file) => {
   test("records, replays offline, and fails on another amount or a call no longer made", async () => {
     const { server, wrap, cwd } = await project();
