@@ -32,6 +32,16 @@ test.each([
   expect(server.hits).toHaveLength(hits);
 });
 
+test("the README's examples run, and its miss reads as it shows", async () => {
+  const { server, sh } = await projectOf("README.md");
+  const tests = "OFFTAPE_MODE=record node --test order.test.mjs; node --test order.test.mjs";
+  const commands = examplesIn("README.md", "sh").find((text) => text.includes("app.db"));
+  expect(await sh(commands.replaceAll("npx ", "") + tests)).toMatchObject({ status: 0 });
+  expect(server.hits).toHaveLength(5);
+  const { stderr } = await sh("AMOUNT=9999 offtape replay app.db -- node app.mjs");
+  expect(stderr).toContain(examplesIn("README.md", "text").find((text) => text.startsWith("miss")));
+});
+
 test("a miss reads as docs/matching.md shows it", async () => {
   const { sh } = await projectOf("docs/matching.md");
   const { stderr } = await sh(
