@@ -147,6 +147,6 @@ test.runIf(process.platform === "linux").each([
   else child.stdout.destroy();
   expect(await result).toMatchObject({ status: expected, stderr: "" });
   const pids = read("pids").trim().split("\n");
-  expect(pids).toHaveLength(3);
+  expect(pids).toHaveLength(4);
   await until(() => expect(pids.filter(isRunning)).toEqual([]));
 });

@@ -1,6 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { startProcess } from "../../process/start.ts";
 import { readLines, Tail } from "./lines.ts";
 
@@ -16,6 +17,8 @@ export interface ProcessOptions {
   /** Added to this process's own. */
   readonly environment?: Readonly<Record<string, string>>;
   readonly shell?: boolean;
+  /** Also ends a daemon: a descendant that has left the group, and whose parent has ended. */
+  readonly endsDaemons?: boolean;
 }
 
 /** A child process and everything that it starts. */
@@ -31,15 +34,21 @@ export class ProcessTree {
   readonly #closed: Promise<unknown>;
   /** Descendants that may have left the process group. */
   #strays: readonly number[] = [];
+  /** The name of a variable that only this tree inherits. Nothing else ties a daemon to it. */
+  readonly #mark: string | undefined;
   #stopped: Promise<void> | undefined;
 
-  static async start(command: readonly string[], { environment, shell }: ProcessOptions = {}): Promise<ProcessTree> {
+  static async start(command: readonly string[], options: ProcessOptions = {}): Promise<ProcessTree> {
+    const { environment, shell, endsDaemons } = options;
+    const mark = endsDaemons ? `OFFTAPE_TREE_${randomBytes(8).toString("hex")}` : undefined;
+    const env = { ...process.env, ...environment, ...(mark && { [mark]: "1" }) };
     // A group of its own, so that one signal reaches the server behind `npx`, `npm run` or a shell.
-    const child = await startProcess(command, { env: { ...process.env, ...environment }, shell, detached: HAS_GROUPS });
-    return new ProcessTree(child as ChildProcessWithoutNullStreams);
+    const child = await startProcess(command, { env, shell, detached: HAS_GROUPS });
+    return new ProcessTree(child as ChildProcessWithoutNullStreams, mark);
   }
 
-  private constructor(child: ChildProcessWithoutNullStreams) {
+  private constructor(child: ChildProcessWithoutNullStreams, mark: string | undefined) {
+    this.#mark = mark;
     this.#child = child;
     process.on("exit", this.#kill);
     // A write to a process that has gone fails. Its exit is what gets reported.
@@ -91,7 +100,7 @@ export class ProcessTree {
   #signal(signal: NodeJS.Signals): void {
     const pid = this.#child.pid as number;
     // The group has had its SIGTERM, and many programs take a second one as an order to skip their clean-up.
-    const strays = signal === "SIGKILL" ? this.#strays : [];
+    const strays = signal === "SIGKILL" ? [...this.#strays, ...(this.#mark ? heirsOf(this.#mark) : [])] : [];
     for (const target of [HAS_GROUPS ? -pid : pid, ...strays]) {
       try {
         process.kill(target, signal);
@@ -110,6 +119,18 @@ export function settlesWithin(promise: Promise<unknown>, ms: number): Promise<bo
       resolve(true);
     };
     promise.then(settle, settle);
+  });
+}
+
+/** The processes that have this environment variable. Empty where there is no `/proc`. */
+function heirsOf(variable: string): number[] {
+  const pids = existsSync("/proc/self") ? readdirSync("/proc").map(Number).filter(Number.isInteger) : [];
+  return pids.filter((pid) => {
+    try {
+      return readFileSync(`/proc/${pid}/environ`).includes(`${variable}=`);
+    } catch {
+      return false; // It has ended, or is another user's.
+    }
   });
 }
 

@@ -33,7 +33,7 @@ export class Server {
       const message = `something is listening at ${url.host} already, and would be tested in place of the command.`;
       throw new OfftapeError("ERR_OFFTAPE_USAGE", `${message} Stop it, or use another port.`);
     }
-    return new Server(target, await ProcessTree.start(command, { environment }));
+    return new Server(target, await ProcessTree.start(command, { environment, endsDaemons: true }));
   }
 
   private constructor(target: Target, process?: ProcessTree) {
