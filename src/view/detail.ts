@@ -30,16 +30,16 @@ export function* detailLines(entry: Entry, look: Look): Iterable<string> {
   );
   yield* bodyLines(request.body, request.headers);
 
-  if (response) yield* responseLines(entry, response, look);
+  yield* response ? responseLines(entry, response, look) : frameLines(entry, look);
   const ending = endingOf(entry);
   if (ending) yield paint(entry.error ? "red" : "yellow", printableLine(ending));
 }
 
-function* responseLines(entry: Entry, response: ResponseView, { paint, stable }: Look): Iterable<string> {
-  const { headers, body, chunks, frames = [], trailers } = response;
+function* responseLines(entry: Entry, response: ResponseView, look: Look): Iterable<string> {
+  const { paint, stable } = look;
+  const { headers, body, chunks, trailers } = response;
   const shown = (list: readonly Header[]): Iterable<string> =>
     pairLines(stable ? list.filter(([name]) => !isVolatileResponseHeader(name)) : list, paint);
-  const at = (ms: number): string => (stable ? "" : ` at ${timeLabel(ms)}`);
 
   for (const interim of response.interim ?? []) {
     yield paint("bold", `Interim response ${interim.status}`);
@@ -57,18 +57,23 @@ function* responseLines(entry: Entry, response: ResponseView, { paint, stable }:
   if (chunks && !stable) {
     yield paint("bold", `Streamed in ${counted(chunks.length, "chunk")}`);
     for (const [index, { size, atMs }] of chunks.entries()) {
-      yield paint("dim", `  ${sizeLabel(size)}${at(atMs)}`);
+      yield paint("dim", `  ${sizeLabel(size)} at ${timeLabel(atMs)}`);
       if (!isWhole) yield indented(texts[index] as string, "    ");
     }
   }
 
-  if (frames.length > 0) yield paint("bold", "Frames");
-  for (const { from, kind, code, data, atMs } of frames) {
-    yield paint("dim", `  ${from} ${kind}${code === undefined ? "" : ` ${code}`}${at(atMs)}`);
-    if (data.size > 0) yield indented(readable(data).text, "    ");
-  }
+  yield* frameLines(entry, look);
   if (trailers?.length) yield paint("bold", "Trailers");
   yield* shown(trailers ?? []);
+}
+
+function* frameLines({ frames = [] }: Entry, { paint, stable }: Look): Iterable<string> {
+  if (frames.length > 0) yield paint("bold", "Frames");
+  for (const { from, kind, code, data, atMs } of frames) {
+    const at = stable ? "" : ` at ${timeLabel(atMs)}`;
+    yield paint("dim", `  ${from} ${kind}${code === undefined ? "" : ` ${code}`}${at}`);
+    if (data.size > 0) yield indented(readable(data).text, "    ");
+  }
 }
 
 function* pairLines(pairs: readonly Header[], paint: Paint): Iterable<string> {

@@ -22,7 +22,7 @@ export function rowOf(session: string, number: number, { request, outcome, start
     size,
     startMs,
     waitMs,
-    durationMs: Math.max(waitMs, response?.chunks?.at(-1)?.atMs ?? 0, response?.frames?.at(-1)?.atMs ?? 0),
+    durationMs: Math.max(waitMs, response?.chunks?.at(-1)?.atMs ?? 0, outcome.frames?.at(-1)?.atMs ?? 0),
   };
 }
 
@@ -33,6 +33,7 @@ export function entryOf(row: Row, { request, outcome }: Interaction, mostBytes =
     ...row,
     request: { headers, credentials, pathDigests, unknown, body: contentOf(body, mostBytes) },
     response: outcome.kind === "response" ? responseOf(outcome, mostBytes) : undefined,
+    frames: outcome.frames?.map((frame) => ({ ...frame, data: contentOf(frame.data, mostBytes) })),
   };
 }
 
@@ -49,7 +50,6 @@ function responseOf(response: HttpResponse, mostBytes: number): ResponseView {
     headers,
     body: contentOf(response.body, mostBytes),
     chunks,
-    frames: response.frames?.map((frame) => ({ ...frame, data: contentOf(frame.data, mostBytes) })),
     trailers,
   };
 }

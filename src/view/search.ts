@@ -17,6 +17,6 @@ export function mentions(entry: Entry, pattern: RegExp): boolean {
     inContent(request.body) ||
     (response !== undefined && inContent(response.body)) ||
     pairs.some((list) => list.some(([name, value]) => pattern.test(`${name}: ${value}`))) ||
-    (response?.frames ?? []).some(({ data }) => inContent(data))
+    (entry.frames ?? []).some(({ data }) => inContent(data))
   );
 }

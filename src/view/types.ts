@@ -40,13 +40,14 @@ export interface FrameView extends Omit<Frame, "data"> {
 
 export interface ResponseView extends Pick<HttpResponse, "statusText" | "headers" | "interim" | "chunks" | "trailers"> {
   readonly body: Content;
-  readonly frames?: readonly FrameView[];
 }
 
 /** One interaction in full. */
 export interface Entry extends Row {
   readonly request: RequestView;
   readonly response?: ResponseView;
+  /** Not part of the response, since a gRPC client may send some and get none. */
+  readonly frames?: readonly FrameView[];
 }
 
 export interface PageSession extends Pick<SessionInfo, "id" | "status" | "recordedAt"> {

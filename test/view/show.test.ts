@@ -74,7 +74,10 @@ const odd = session([
     end: "open",
   }),
   call("GET https://gone.test/", { kind: "error", code: "ENOTFOUND", message: "no such host", atMs: 3 }),
-  call("GET https://slow.test/", { kind: "unanswered" }),
+  call("GET https://slow.test/", {
+    kind: "unanswered",
+    frames: [{ from: "client", kind: "text", data: Buffer.from("more"), atMs: 4 }],
+  }),
 ]);
 
 test("prints everything that an interaction holds, with numbers and keys as they were written", async () => {
@@ -151,8 +154,11 @@ test("prints everything that an interaction holds, with numbers and keys as they
     Failed with ENOTFOUND: no such host
 
     #6 GET https://slow.test/
-    Sent at 0 ms, took 0 ms
+    Sent at 0 ms, took 4 ms
     Request
+    Frames
+      client text at 4 ms
+        more
     No answer had come when the client hung up or the run ended.
     "
   `);

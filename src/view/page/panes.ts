@@ -37,11 +37,13 @@ export function responsePane(entry: Entry, found?: RegExp): Child[] {
     ),
     ending && element("p", error ? "note bad" : "note", marked(ending, found)),
     ...(response ? responseParts(response, found) : []),
+    framesPart(entry, found),
+    pairs("Trailers", response?.trailers ?? [], found),
   ];
 }
 
 function responseParts(response: ResponseView, found?: RegExp): Child[] {
-  const { interim = [], headers, body, chunks, frames = [], trailers = [] } = response;
+  const { interim = [], headers, body, chunks } = response;
   const views = bodyViews(body, headers, found);
   if (chunks) {
     const drawChunks = (): Node => {
@@ -55,15 +57,17 @@ function responseParts(response: ResponseView, found?: RegExp): Child[] {
     if (views[0]?.[0] === "Text") views.unshift(view);
     else views.push(view);
   }
-  const drawFrame = ({ from, kind, code, data, atMs }: FrameView): Node =>
-    piece(atMs, `${from === "client" ? "↑" : "↓"} ${from} ${kind} ${code ?? ""}`, textBlock(readable(data), found));
   return [
     ...interim.map((early) => part(`Interim ${early.status}`, "", pairList(early.headers, found))),
     pairs("Headers", headers, found),
     body.size > 0 && tabs("Body", body.size, views),
-    frames.length > 0 && part("Frames", String(frames.length), pieces(frames, drawFrame)),
-    pairs("Trailers", trailers, found),
   ];
+}
+
+function framesPart({ frames = [] }: Entry, found?: RegExp): Child {
+  const drawFrame = ({ from, kind, code, data, atMs }: FrameView): Node =>
+    piece(atMs, `${from === "client" ? "↑" : "↓"} ${from} ${kind} ${code ?? ""}`, textBlock(readable(data), found));
+  return frames.length > 0 && part("Frames", String(frames.length), pieces(frames, drawFrame));
 }
 
 function heading(title: string, line: readonly Child[], time: string): HTMLElement {
