@@ -8,7 +8,8 @@ import { expect, test } from "vitest";
 import { sessionOf } from "../../src/interaction/recording.ts";
 import { openStore } from "../../src/store/open.ts";
 import { anySession, call, put, session } from "../store/sessions.ts";
-import { offtape, root, scratch } from "../support/run.ts";
+import { examplesIn } from "../support/docs.ts";
+import { offtape, scratch } from "../support/run.ts";
 import { wrapped } from "./replay.ts";
 
 function folderWith(name, ...sessions) {
@@ -99,8 +100,7 @@ test("bodies and errors survive a trip through HAR", async () => {
 });
 
 test("the manual's hand-written cassette replays, and its query runs", async () => {
-  const manual = readFileSync(join(root, "docs/files.md"), "utf8");
-  const example = (language) => new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "s").exec(manual)[1];
+  const example = (language) => examplesIn("docs/files.md", language)[0];
   const cwd = scratch({ "mock.json": example("json") });
   const api = "https://api.example.test/v1";
   const result = await wrapped("replay", "mock.json", cwd, [

@@ -1,6 +1,7 @@
 import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { examplesIn } from "../support/docs.ts";
 import { root, scratch } from "../support/run.ts";
 
 /** A stand-in for the repository's root, with a copy of one example that a test may edit and record over. */
@@ -21,8 +22,8 @@ export function checkoutOf(example) {
       writeFileSync(path(name), read(name).replace(before, after));
     },
     /** The words of each line in the README's shell block, without its comment. */
-    commands: /```sh\n(.*?)\n```/s
-      .exec(read("README.md"))[1]
+    commands: examplesIn(`examples/${example}/README.md`, "sh")[0]
+      .trim()
       .split("\n")
       .map((line) => line.replace(/ *#.*/, "").split(" ")),
   };

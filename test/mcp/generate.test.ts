@@ -5,7 +5,8 @@ import { AjvJsonSchemaValidator } from "@modelcontextprotocol/server/validators/
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { casesFor } from "../../src/mcp/generate/cases.ts";
-import { cli, offtape, root, run, scratch, start } from "../support/run.ts";
+import { blocksIn } from "../support/docs.ts";
+import { cli, offtape, run, scratch, start } from "../support/run.ts";
 
 const sdkServer = (major) => ["--", process.execPath, join(import.meta.dirname, "fixtures/generate-server.mjs"), major];
 const mockServer = ["--", process.execPath, cli, "mock", "mock.json"];
@@ -62,8 +63,7 @@ describe("offtape generate", () => {
   });
 
   test("does what the manual shows", async () => {
-    const page = read(root, "docs/mock-and-generate.md");
-    const [definition, commands, suite] = [...page.matchAll(/```\w+\n(.*?)```/gs)].map(([, block]) => block);
+    const [definition, commands, suite] = blocksIn("docs/mock-and-generate.md").map(({ text }) => text);
     const cwd = scratch({ "weather.mock.yaml": definition });
 
     for (const line of commands.trim().split("\n")) {

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call, taped } from "../support/api.ts";
+import { examplesIn } from "../support/docs.ts";
 import { offtape, root } from "../support/run.ts";
 
 const page = readFileSync(join(root, "docs/secrets.md"), "utf8");
@@ -14,7 +15,10 @@ test("the examples of docs/secrets.md are stored as it says, and pass its review
   await tape.record(readAll);
   expect(await tape.replay(readAll)).toEqual({ value: rows.map(({ stored }) => stored) });
 
-  const commands = page.match(/^offtape (?:show|check) .*/gm).map((line) => line.split(" ").slice(1));
+  const commands = examplesIn("docs/secrets.md", "sh")
+    .join("")
+    .match(/^offtape (?:show|check) .*/gm)
+    .map((line) => line.split(" ").slice(1));
   const results = await Promise.all(commands.map((args) => offtape(args, { cwd: join(tape.path, "..") })));
   expect(results.map(({ status }) => status)).toEqual([0, 0]);
 });
