@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -107,7 +107,8 @@ test("a selection brings the cases that it needs, and shards hold each case once
 });
 
 test("wrong usage exits 2 with the reason", async () => {
-  const { text, read } = project([call("a", "echo")]);
+  const { cwd, text, read } = project([call("a", "echo")]);
+  writeFileSync(join(cwd, "s.db"), Buffer.from([0x53, 0xff, 0]));
   const url = ["--url", "http://mcp.test/"];
   const rows = [
     [[], [], "name the server"],
@@ -120,6 +121,7 @@ test("wrong usage exits 2 with the reason", async () => {
     [["--fault", "offline"], server, "Add --session"],
     [["--header", "sesame-4f9a1c7e", ...url], [], '--header takes "Name: value", on'],
     [["--junit", "suite.json"], server, "--junit would overwrite suite.json"],
+    [["--junit", "s.db"], server, "--junit would overwrite s.db"],
   ];
   const results = await Promise.all(rows.map(([flags, command]) => text(flags, { command })));
   expect(results).toMatchObject(

@@ -39,13 +39,21 @@ export function createReporter({ json, junit }: { readonly json?: boolean; reado
 
 /** Finds a bad path before the run and not after it, and leaves no old report to pass for this run's. */
 function clearReport(path: string): void {
-  if (existsSync(path) && statSync(path).isFile() && !/^\s*(<|$)/.test(readText(path, "JUnit report"))) {
+  if (existsSync(path) && statSync(path).isFile() && !isXmlOrEmpty(path)) {
     throw new OfftapeError(
       "ERR_OFFTAPE_USAGE",
       `--junit would overwrite ${path}, which is not XML. Name another file.`,
     );
   }
   writeReport(path, UNFINISHED_XML);
+}
+
+function isXmlOrEmpty(path: string): boolean {
+  try {
+    return /^\s*(<|$)/.test(readText(path, "JUnit report"));
+  } catch {
+    return false; // Not text at all, such as a SQLite session.
+  }
 }
 
 function writeReport(path: string, xml: string): void {

@@ -27,7 +27,7 @@ export async function runPass(plan: PassPlan, onCase: OnCase): Promise<Pass> {
       if (error instanceof OfftapeError) throw error;
       const wasRunning = !server.ending;
       await server.stop();
-      const ending = wasRunning && server.ending ? ` When it was stopped, it ${server.ending}.` : "";
+      const ending = wasRunning && server.ending ? `\nWhen it was stopped, it ${server.ending}.` : "";
       const problems = signal.aborted ? [] : [messageOf(error) + ending];
       return { ...unrun(cases, "no connection to the server", onCase), problems, output: server.output() };
     }
