@@ -5,6 +5,9 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { startOrigin } from "./origin.mjs";
 
+// Node reads that file at every start, which would hide offtape's own start-up in a slower baseline.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 export const cli = join(import.meta.dirname, "../dist/cli.js");
 export const folder = mkdtempSync(join(tmpdir(), "offtape-bench-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));

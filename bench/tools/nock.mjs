@@ -1,5 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import nock from "nock";
+import { NOCK } from "../versions.mjs";
+
+const { default: nock } = await import(NOCK);
 
 export async function record(file, work) {
   nock.recorder.rec({ output_objects: true, dont_print: true });

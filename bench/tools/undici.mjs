@@ -1,4 +1,6 @@
-import { SnapshotAgent, setGlobalDispatcher } from "undici";
+import { UNDICI } from "../versions.mjs";
+
+const { SnapshotAgent, setGlobalDispatcher } = await import(UNDICI);
 
 const inMode = (mode) => async (snapshotPath, work) => {
   const agent = new SnapshotAgent({ mode, snapshotPath });

@@ -7,5 +7,6 @@ export function overAge(recordedAt: string | undefined, maxAge: number | undefin
   if (maxAge === undefined || !recordedAt) return undefined;
   const age = now - Date.parse(recordedAt);
   if (age <= maxAge) return undefined;
-  return `was recorded on ${recordedAt} (${counted(Math.floor(age / DAY_MS), "day")} ago), which is past --max-age`;
+  const ago = age < DAY_MS ? "" : ` (${counted(Math.floor(age / DAY_MS), "day")} ago)`;
+  return `was recorded on ${recordedAt}${ago}, which is past --max-age`;
 }

@@ -38,7 +38,7 @@ const TOTALS: Readonly<Record<Mode, (summary: Summary) => string>> = {
   append: (summary) => `${summary.consumedCount} replayed, ${recorded(summary)}`,
   replay: ({ interactionCount, consumedCount, misses, unusedCount }) => {
     const missed = misses.reduce((sum, { count }) => sum + count, 0);
-    return `replayed ${counted(interactionCount, "interaction")}: ${consumedCount} used, ${missed} missed, ${unusedCount} unused`;
+    return `replay of ${counted(interactionCount, "interaction")}: ${consumedCount} used, ${missed} missed, ${unusedCount} unused`;
   },
   drift: ({ consumedCount, drift }) => {
     const failures = drift.filter(({ severity }) => severity === "failure").length;

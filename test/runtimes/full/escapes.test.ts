@@ -23,7 +23,7 @@ test.for([
   await wrap("replay", command, { flags: [] });
   const connections = outside.connections();
   expect(connections).toBeGreaterThan(0);
-  expect((await wrap("replay", command, { flags: ["--isolate"] })).stderr).toContain("offtape: replayed 0");
+  expect((await wrap("replay", command, { flags: ["--isolate"] })).stderr).toContain("offtape: replay of 0");
   expect(outside.connections()).toBe(connections);
 });
 
