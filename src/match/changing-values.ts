@@ -1,5 +1,5 @@
 /** Values that differ on every run, each with a pattern that a user can pass to `--ignore-pattern`. */
-export const CHANGING_VALUES: readonly { readonly name: string; readonly pattern: string }[] = [
+const CHANGING_VALUES: readonly { readonly name: string; readonly pattern: string }[] = [
   { name: "a UUID", pattern: "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}" },
   { name: "a time", pattern: String.raw`\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?` },
   { name: "a time", pattern: String.raw`\w{3},? (\d\d \w{3}|\w{3} \d\d) \d{4} \d\d:\d\d:\d\d` },

@@ -36,7 +36,7 @@ export function filledCredentials(credentials: Readonly<Record<string, string>> 
 }
 
 /** A word, a short pair of words or a small number: text that means something else elsewhere. */
-export function isWordLike(value: string): boolean {
+function isWordLike(value: string): boolean {
   if (value.length > 48) return false;
   const text = /[\x80-\xff]/.test(value) ? fromByteString(value) : value;
   return /^[\s"'(]*(?:\p{Lu}?[\p{Ll}\p{Lo}]{0,14}|\p{Lu}{1,15}|[a-z]{1,6}[_ ][a-z]{1,5}|[\d.]{1,11})[\s"').,:!?]*$/u.test(

@@ -5,7 +5,7 @@ import type { RedactSettings } from "./types.ts";
 /** When the value under a name is a secret. What is so `if-random` is so in any query too. */
 export type Secrecy = "always" | "in-query" | "if-random" | "if-random-parameter" | "if-card" | "never";
 
-export const wordSet = (...rows: string[]): ReadonlySet<string> => new Set(rows.join(" ").split(" "));
+const wordSet = (...rows: string[]): ReadonlySet<string> => new Set(rows.join(" ").split(" "));
 
 /** A name is secret when its last words, joined, are one of these. */
 const SECRET_ENDINGS = wordSet(

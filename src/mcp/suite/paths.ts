@@ -3,7 +3,7 @@ import { excerpt } from "../../input/quote.ts";
 import { isObject, type Steps } from "../json-value.ts";
 
 /** A path starts at the body, unless it starts with one of the other roots. */
-export const ROOTS = ["$body", "$result", "$text"] as const;
+const ROOTS = ["$body", "$result", "$text"] as const;
 export const BODY: Steps = ["$body"];
 
 const STEP = /(?:^|\.)([^.[\]]+)|\[(\d+|\*)\]|\[("(?:[^"\\]|\\.)*")\]/gy;
