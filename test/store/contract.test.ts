@@ -101,11 +101,12 @@ describe.each(STORES)("a store in $name", ({ name, factory }) => {
   test("reads from a folder that it cannot write, and refuses to record there at once", async () => {
     const { folder, path } = filled();
     fs.chmodSync(folder, 0o555);
-    // Root may write anywhere, so it loads the library and then becomes somebody else.
-    const code = `require("@photostructure/sqlite"); if (process.getuid() === 0) process.setuid(65534);
-      console.log(store.read("default").count);
+    const code = `console.log(store.read("default").count);
       try { store.claim("default") } catch (error) { console.log(error.code) }`;
-    const { stdout } = await run(process.execPath, writer(path, code));
+    // Root may write anywhere, so it gives up that right.
+    const asUser = process.getuid() === 0 ? ["setpriv", "--inh-caps=-all", "--bounding-set=-dac_override"] : [];
+    const [command, ...args] = [...asUser, process.execPath, ...writer(path, code)];
+    const { stdout } = await run(command, args);
     fs.chmodSync(folder, 0o755);
     expect(stdout).toBe("1\nERR_OFFTAPE_WRITE\n");
   });
