@@ -26,6 +26,9 @@ const FLAGS: Readonly<Record<PlainOptionName, readonly [group: FlagGroup, value:
   maxAge: ["Replay", "AGE", "fail if the recording is older, as in 30d"],
 };
 
+/** Collects the values of a flag that repeats. */
+export const repeated = (item: string, items: readonly string[] = []): string[] => [...items, item];
+
 /** Adds `--config` and the flags of these groups, or the single options named. */
 export function addOptionFlags(command: Command, ...wanted: (FlagGroup | PlainOptionName)[]): Command {
   command.option("--config <FILE>", "read options from FILE (default: offtape.config.json)");
@@ -33,7 +36,7 @@ export function addOptionFlags(command: Command, ...wanted: (FlagGroup | PlainOp
     if (!wanted.includes(group) && !wanted.includes(name as PlainOptionName)) continue;
     const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
     const option = new Option(value ? `${flag} <${value.replace("...", "")}>` : flag, help).helpGroup(`${group}:`);
-    if (value.endsWith("...")) option.argParser((item, items: string[] = []) => [...items, item]);
+    if (value.endsWith("...")) option.argParser(repeated);
     if (value === "N") option.argParser(Number);
     command.addOption(option);
   }

@@ -1,12 +1,12 @@
 import { STATUS_CODES } from "node:http";
 import { unescape as percentDecode } from "node:querystring";
+import { NO_BYTES } from "../interaction/body.ts";
 import { decodeBody } from "../interaction/codings.ts";
 import { HTTP_TOKEN, headerValue, withoutHeaders } from "../interaction/headers.ts";
 import { bodyTooLarge, MAX_BODY_BYTES } from "../interaction/limits.ts";
 import { HIDDEN_PATH } from "../interaction/placeholders.ts";
 import type { Header, HttpResponse, Interaction, StoredRequest } from "../interaction/types.ts";
 import { normalUrl, splitUrl } from "../interaction/url.ts";
-import { NO_BYTES } from "../store/fields.ts";
 import type { Exchange, ForeignResponse, ImportSource } from "./importer.ts";
 import { withWildcards } from "./wildcards.ts";
 

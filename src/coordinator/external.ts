@@ -5,9 +5,10 @@ import { validate } from "../input/validate.ts";
 import { type OptionsWithConfig, resolveSettings } from "../options/resolve.ts";
 import { DEFAULT_SESSION, type SessionStore } from "../store/types.ts";
 
+/** Either id is `"default"` unless given. */
 export type ExternalCoordinatorOptions = OptionsWithConfig & { readonly store: SessionStore } & (
-    | { readonly mode: "record" /** Default `"default"`. */; readonly sessionId?: string }
-    | { readonly mode: "replay" | "drift" /** Default `"default"`. */; readonly sourceSessionId?: string }
+    | { readonly mode: "record"; readonly sessionId?: string }
+    | { readonly mode: "replay" | "drift"; readonly sourceSessionId?: string }
   );
 
 export interface ExternalCoordinator {

@@ -1,4 +1,5 @@
 import { messageOf, OfftapeError } from "../errors.ts";
+import { totalSize } from "../interaction/body.ts";
 import type { Interaction, Session } from "../interaction/types.ts";
 import { splitUrl } from "../interaction/url.ts";
 import { counted } from "../report/terminal.ts";
@@ -83,7 +84,7 @@ function checked(interaction: Interaction): Interaction {
   if (!Buffer.isBuffer(request?.body) || !outcome || (outcome.kind === "response" && !Buffer.isBuffer(outcome.body))) {
     throw new Error("it must return null, nothing, or an interaction whose bodies are Buffers. It cannot be async.");
   }
-  if (outcome.kind !== "response" || outcome.chunks?.reduce((sum, { size }) => sum + size, 0) === outcome.body.length)
+  if (outcome.kind !== "response" || !outcome.chunks || totalSize(outcome.chunks) === outcome.body.length)
     return interaction;
   return { ...interaction, outcome: { ...outcome, chunks: undefined } };
 }

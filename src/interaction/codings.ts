@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import type { Transform } from "node:stream";
 import type * as Zlib from "node:zlib";
 import { codeOf, OfftapeError } from "../errors.ts";
+import { cutInto } from "./body.ts";
 import { bodyTooLarge, MAX_BODY_BYTES } from "./limits.ts";
 import { isZstdFrame, storedZstd } from "./zstd.ts";
 
@@ -187,16 +188,6 @@ export async function decodePieces(
     body,
     current.map(({ length }) => length),
   );
-}
-
-/** There is always a last piece, and it takes what is left. */
-export function cutInto(body: Buffer, sizes: readonly number[]): Buffer[] {
-  let start = 0;
-  const pieces = sizes.slice(0, -1).map((size) => {
-    start += size;
-    return body.subarray(start - size, start);
-  });
-  return [...pieces, body.subarray(start)];
 }
 
 /** Encodes a stream so that each piece can be decoded as soon as it has arrived. */

@@ -1,10 +1,11 @@
 // The parts of an interaction that both formats write as JSON, in the same way.
+
 import { isUtf8 } from "node:buffer";
 import * as v from "valibot";
 import { closedObject } from "../input/validate.ts";
+import { NO_BYTES } from "../interaction/body.ts";
 import type { Frame, Header } from "../interaction/types.ts";
 
-export const NO_BYTES: Buffer = Buffer.alloc(0);
 export const WHOLE_URL = /^([Hh][Tt][Tt][Pp]|[Ww][Ss])[Ss]?:\/\/[^/?#]/;
 
 export function described<S extends v.GenericSchema>(
@@ -111,8 +112,4 @@ export function frameOf({ from, kind, code, atMs = 0, ...content }: v.InferOutpu
 /** Keys in order, so that a file does not depend on which came first in a run. */
 export function sorted<T>(record: Readonly<Record<string, T>>): Record<string, T> {
   return Object.fromEntries(Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1)));
-}
-
-export function totalSize(chunks: readonly { readonly size?: number }[]): number {
-  return chunks.reduce((sum, { size = 0 }) => sum + size, 0);
 }

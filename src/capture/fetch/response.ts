@@ -1,3 +1,4 @@
+import { cutInto, NO_BYTES } from "../../interaction/body.ts";
 import type { HttpRequest } from "../../interaction/types.ts";
 import { builtin, realGlobal } from "../node/platform.ts";
 import type { Answer } from "./answer.ts";
@@ -6,22 +7,16 @@ export type Respond = (request: HttpRequest, answer: Answer, signal: AbortSignal
 
 const NULL_BODY_STATUSES = new Set([204, 205, 304]);
 
-function streamOf(
-  { body, sizes = [body.length] }: Pick<Answer, "body" | "sizes">,
-  signal?: AbortSignal,
-): ReadableStream {
-  const left = sizes.filter((size) => size > 0).reverse();
-  let sent = 0;
+function streamOf({ body, sizes = [] }: Pick<Answer, "body" | "sizes">, signal?: AbortSignal): ReadableStream {
+  const left = cutInto(body, sizes)
+    .filter(({ length }) => length > 0)
+    .reverse();
   return new (builtin("node:stream/web").ReadableStream)({
     type: "bytes",
     pull(controller) {
       signal?.throwIfAborted();
-      const size = left.pop();
-      if (size !== undefined) {
-        controller.enqueue(new Uint8Array(body.subarray(sent, sent + size)));
-        sent += size;
-        return;
-      }
+      const piece = left.pop();
+      if (piece) return controller.enqueue(new Uint8Array(piece));
       controller.close();
       controller.byobRequest?.respond(0);
     },
@@ -69,7 +64,7 @@ export function responder(Native: typeof Response): Respond {
     /** An ordinary response that holds the body. */
     #stream(): Response {
       if (this.#streamed) return this.#streamed;
-      const body = this.#isTaken ? streamOf({ body: Buffer.alloc(0) }) : streamOf(this.#answer, this.#signal);
+      const body = this.#isTaken ? streamOf({ body: NO_BYTES }) : streamOf(this.#answer, this.#signal);
       this.#streamed = new Native(body, { headers: (this as unknown as Response).headers });
       if (this.#isTaken) void this.#streamed.arrayBuffer();
       return this.#streamed;

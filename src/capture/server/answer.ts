@@ -1,4 +1,5 @@
 import type { Decision } from "../../engine/tape.ts";
+import { NO_BYTES } from "../../interaction/body.ts";
 import { headerValue } from "../../interaction/headers.ts";
 import { bodyTooLarge, MAX_BODY_BYTES } from "../../interaction/limits.ts";
 import type { Call } from "./call.ts";
@@ -6,8 +7,6 @@ import { giveUp } from "./failures.ts";
 import { play, playAtOnce } from "./replay.ts";
 import { decodeRequestBody } from "./request-body.ts";
 import { passingRoute } from "./target.ts";
-
-export const NO_BYTES: Buffer = Buffer.alloc(0);
 
 /** The code that reaches the network, which a plain replay never loads. */
 export const live = (): Promise<typeof import("./live/forward.ts")> => import("./live/forward.ts");

@@ -1,9 +1,10 @@
 import { PassThrough, type Readable } from "node:stream";
 import type { Forward, Replay, Reply } from "../../engine/tape.ts";
+import { NO_BYTES } from "../../interaction/body.ts";
 import { headerValue } from "../../interaction/headers.ts";
 import { bodyTooLarge, MAX_BODY_BYTES } from "../../interaction/limits.ts";
 import type { Header, HttpResponse, Outcome } from "../../interaction/types.ts";
-import { decide, live, NO_BYTES } from "./answer.ts";
+import { decide, live } from "./answer.ts";
 import type { Call, Client } from "./call.ts";
 import { aborted, after, onAbort } from "./clock.ts";
 import { converse, FrameLog, type Message, MISS_TEXT } from "./conversation.ts";

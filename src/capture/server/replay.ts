@@ -1,5 +1,6 @@
 import type { Replay } from "../../engine/tape.ts";
-import { cutInto, encodeBody, encodePieces } from "../../interaction/codings.ts";
+import { cutInto } from "../../interaction/body.ts";
+import { encodeBody, encodePieces } from "../../interaction/codings.ts";
 import type { HttpResponse } from "../../interaction/types.ts";
 import { nextTurn } from "../node/platform.ts";
 import type { Call, Client } from "./call.ts";

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import type { ShowFlags } from "../../view/show.ts";
+import { repeated } from "../flags.ts";
 
 const FILTERS = {
   "--case <ID>": "made by this suite case",
@@ -26,7 +27,7 @@ export function declareShow(program: Command): void {
       await show(file, number, flags);
     });
   for (const [flag, help] of Object.entries(FILTERS)) {
-    const option = new Option(flag, help).argParser((item, items: string[] = []) => [...items, item]);
+    const option = new Option(flag, help).argParser(repeated);
     command.addOption(option.helpGroup("Filters:"));
   }
 }

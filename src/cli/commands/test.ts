@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { OfftapeError } from "../../errors.ts";
 import type { TestFlags } from "../../mcp/run/plan.ts";
 import { DEFAULT_SESSION } from "../../store/types.ts";
-import { addOptionFlags, optionsOf } from "../flags.ts";
+import { addOptionFlags, optionsOf, repeated } from "../flags.ts";
 import { addTargetFlags } from "../target-flags.ts";
 
 export function declareTest(program: Command, wrapped: readonly string[]): void {
@@ -23,11 +23,7 @@ export function declareTest(program: Command, wrapped: readonly string[]): void 
     )
     .option("--session-id <ID>", "the session within FILE", DEFAULT_SESSION)
     .option("--reset-cmd <COMMAND>", "run this shell command before each run of the suite")
-    .option(
-      "--case <PATTERN>",
-      "run only this id, or the ids and names that match (repeats)",
-      (pattern, patterns: string[] = []) => [...patterns, pattern],
-    )
+    .option("--case <PATTERN>", "run only this id, or the ids and names that match (repeats)", repeated)
     .option("--shard <I/N>", "run only the I-th of N parts of the suite")
     .addOption(new Option("--update-snapshots", "write snapshots that are missing or differ").conflicts("drift"))
     .option("--json", "print the report as JSON")

@@ -2,9 +2,9 @@ import { isAscii } from "node:buffer";
 import { readFileSync, realpathSync } from "node:fs";
 import { dirname, resolve, sep } from "node:path";
 import * as v from "valibot";
+import { NO_BYTES } from "../../interaction/body.ts";
 import { headerValue, mediaTypeOf } from "../../interaction/headers.ts";
 import type { Frame, Header } from "../../interaction/types.ts";
-import { NO_BYTES } from "../../store/fields.ts";
 import { type Exchange, entriesAt, headerList, type ImportSource, numeric, timeOf } from "../importer.ts";
 
 const text = v.nullish(v.string());

@@ -1,10 +1,11 @@
 import { connect as connectSocket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { OfftapeError } from "../../errors.ts";
+import { addressOf } from "../../interaction/address.ts";
 import type { Connection } from "./connect.ts";
 import { ProcessTree, settlesWithin } from "./process-tree.ts";
 import { StdioTransport } from "./stdio-transport.ts";
-import { portOf, type Target } from "./target.ts";
+import type { Target } from "./target.ts";
 
 const POLL_MS = 20;
 const CONNECT_MS = 1000;
@@ -103,8 +104,7 @@ export class Server {
 function isListening(url: URL): Promise<boolean> {
   return new Promise((resolve) => {
     const socket = connectSocket({
-      host: url.hostname.replace(/^\[|\]$/g, ""),
-      port: portOf(url),
+      ...addressOf(url.origin),
       timeout: CONNECT_MS,
     });
     for (const event of ["connect", "error", "timeout"]) {

@@ -54,7 +54,3 @@ function parseHeader(line: string): Header {
   const [, name, value = ""] = /^([\w!#$%&'*+.^`|~-]+):([\t -~\xa0-\xff]*)$/.exec(line) ?? [];
   return name ? [name, value.trim()] : refuse('--header takes "Name: value", on one line and in Latin-1 characters.');
 }
-
-export function portOf(url: URL): number {
-  return Number(url.port || (url.protocol === "https:" ? 443 : 80));
-}

@@ -1,8 +1,9 @@
 import type { Coordinator, RunPlan } from "../../coordinator/types.ts";
 import type { Miss, Summary } from "../../engine/summary.ts";
+import { addressOf } from "../../interaction/address.ts";
 import type { HttpRequest } from "../../interaction/types.ts";
 import type { StoreOptions } from "../../store/types.ts";
-import { portOf, type Target } from "../client/target.ts";
+import type { Target } from "../client/target.ts";
 
 export interface TrafficPlan extends Omit<RunPlan, "store" | "onRequest" | "onMiss"> {
   /** Absent in `live` mode. */
@@ -57,7 +58,7 @@ export async function watchTraffic(plan: TrafficPlan): Promise<Traffic> {
   return {
     environment: coordinator.childEnvironment,
     attach(target) {
-      if (target.url) coordinator.own(portOf(target.url));
+      if (target.url) coordinator.own(addressOf(target.url.origin).port);
       return { ...target, command: coordinator.launch(target.command) };
     },
     enter(id) {

@@ -1,7 +1,8 @@
+import { totalSize } from "../../interaction/body.ts";
 import { headerValue } from "../../interaction/headers.ts";
 import type { Header, HttpResponse, Interaction, Outcome, StoredRequest } from "../../interaction/types.ts";
 import { normalUrl } from "../../interaction/url.ts";
-import { bytesOf, frameOf, totalSize } from "../fields.ts";
+import { bytesOf, frameOf } from "../fields.ts";
 import { layOut } from "./layout.ts";
 import type { WrittenInteraction, WrittenRequest, WrittenResponse } from "./schema.ts";
 

@@ -1,3 +1,4 @@
+import { cutInto } from "../../interaction/body.ts";
 import { headerValue } from "../../interaction/headers.ts";
 import type { Chunk, HttpResponse, Interaction, Recording, StoredRequest } from "../../interaction/types.ts";
 import { isText, sorted, spell, spellFrame } from "../fields.ts";
@@ -82,11 +83,10 @@ function responseBlock(response: HttpResponse): Printer {
 }
 
 function textChunks(body: Buffer, chunks: readonly Chunk[]): Fields[] | undefined {
-  let end = 0;
-  const pieces = chunks.map(({ size }) => {
-    end += size;
-    return body.subarray(end - size, end);
-  });
+  const pieces = cutInto(
+    body,
+    chunks.map(({ size }) => size),
+  );
   return pieces.every(isText) ? chunks.map(({ atMs }, at) => ({ atMs, text: String(pieces[at]) })) : undefined;
 }
 

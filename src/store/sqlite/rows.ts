@@ -1,5 +1,7 @@
 // Turns rows into the model. Anyone can edit the file in the `sqlite3` shell, so nothing in a row is taken on trust.
+
 import * as v from "valibot";
+import { NO_BYTES, totalSize } from "../../interaction/body.ts";
 import { HTTP_TOKEN } from "../../interaction/headers.ts";
 import type { Call, Header, Interaction, Outcome, SessionInfo } from "../../interaction/types.ts";
 import { normalUrl } from "../../interaction/url.ts";
@@ -57,7 +59,7 @@ function outcomeIn([kind, atMs, status, headers, details, body]: Row): Outcome {
   const response = { kind, status, headers: headersIn(headers), body: bodyIn(body), atMs } as const;
   if (details === null) return response;
   const { frames, ...more } = detailsIn(details, responseDetails);
-  check(!more.chunks || fields.totalSize(more.chunks) === response.body.length, "chunk sizes");
+  check(!more.chunks || totalSize(more.chunks) === response.body.length, "chunk sizes");
   return { ...response, ...more, ...(frames && { frames: frames.map(fields.frameOf) }) };
 }
 
@@ -80,7 +82,7 @@ function detailsIn<S extends v.GenericSchema>(column: unknown, schema: S): v.Inf
 
 function bodyIn(column: unknown): Buffer {
   const bytes = column as Uint8Array | null;
-  return bytes?.length ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) : fields.NO_BYTES;
+  return bytes?.length ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) : NO_BYTES;
 }
 
 function parsed(column: unknown, name: string): unknown {
