@@ -23,8 +23,6 @@ export function saveEnding(run: Run, status: Session["status"]): Ending {
   if (plan.mode === "append" && earlier && captured.length === 0)
     return { interactionCount: earlier.count, consumedCount };
 
-  // A secret in a call that the hook drops may still be echoed by one that it keeps.
-  if (plan.settings.beforeSave) for (const interaction of captured) redactor.learn(interaction);
   const fresh = captured.flatMap((interaction) => edited(interaction, plan.settings.beforeSave) ?? []);
   const salt = earlier?.info.salt || newSalt();
   const { interactions, secretVariables, redactedCount, urlCount } = redactor.redact([...kept, ...fresh], salt);

@@ -28,6 +28,7 @@ export interface Drift {
 
 export interface DriftSetup {
   readonly settings: MatchSettings;
+  /** It has learned from the live calls. */
   readonly redactor: Redactor;
   /** Whether the run should have made this recorded call. */
   readonly isExpected: (recorded: Interaction) => boolean;
@@ -54,7 +55,6 @@ export function findDrift(
     },
   );
 
-  for (const interaction of live) redactor.learn(interaction);
   const liveCall = (position: number): Pick<DriftFinding, "method" | "url"> => {
     const { method, url } = redactor.maskRequest((live[position] as Interaction).request);
     return { method, url };

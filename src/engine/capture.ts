@@ -1,12 +1,17 @@
 import { MAX_SESSION_BYTES, sizeOf } from "../interaction/limits.ts";
 import type { Interaction, Outcome } from "../interaction/types.ts";
+import type { Redactor } from "../redact/types.ts";
 import type { Ticket } from "./tape.ts";
 
-/** The live calls of one run, unredacted and in memory only. */
+/** The live calls of one run, unredacted and in memory only. The redactor is told of each as it comes. */
 export class Capture {
   readonly #calls = new Map<Ticket, Interaction>();
-  #unlearned: Interaction[] = [];
+  readonly #redactor: Redactor;
   #bytes = 0;
+
+  constructor(redactor: Redactor) {
+    this.#redactor = redactor;
+  }
 
   get isOverLimit(): boolean {
     return this.#bytes > MAX_SESSION_BYTES;
@@ -26,17 +31,10 @@ export class Capture {
     return [...this.#calls.values()];
   }
 
-  /** The traffic since the last time that this was called. */
-  takeUnlearned(): Interaction[] {
-    const unlearned = this.#unlearned;
-    this.#unlearned = [];
-    return unlearned;
-  }
-
   #keep(ticket: Ticket, interaction: Interaction, bytes: number): void {
     this.#bytes += bytes;
     if (this.isOverLimit) return;
     this.#calls.set(ticket, interaction);
-    this.#unlearned.push(interaction);
+    this.#redactor.learn(interaction);
   }
 }

@@ -30,7 +30,7 @@ export interface EngineSetup {
 export class Engine implements Tape {
   readonly policy: Policy;
   readonly replayer: Replayer;
-  readonly capture: Capture = new Capture();
+  readonly capture: Capture;
   readonly addresses: Record<string, readonly string[]> = Object.create(null);
   readonly launcherHosts: Set<string> = new Set();
   readonly problems: Set<string> = new Set();
@@ -48,6 +48,7 @@ export class Engine implements Tape {
     const { live, ending } = MODES[mode];
     const keepsNothing = live && ending === "discard";
     this.policy = { live, keepsNothing, allowHost, upstream, addresses: recording.info.addresses, clockOffsetMs };
+    this.capture = new Capture(redactor);
     this.replayer = new Replayer(recording, settings, redactor, recordHint);
   }
 
@@ -108,9 +109,7 @@ export class Engine implements Tape {
 
   /** `text` without any secret that this run has seen so far. */
   mask(text: string): string {
-    const { redactor } = this.#setup;
-    for (const interaction of this.capture.takeUnlearned()) redactor.learn(interaction);
-    return redactor.mask(text);
+    return this.#setup.redactor.mask(text);
   }
 
   #decide(request: HttpRequest, ticket: Ticket): Decision {

@@ -124,6 +124,14 @@ test("beforeSave edits or drops interactions, and what it adds is redacted too",
   await expect(tape.record(() => call("/a"), { beforeSave: async () => {} })).rejects.toThrow("nothing was saved");
 });
 
+test("a secret in a call that beforeSave drops is removed from those that it keeps", async () => {
+  const secret = "a9f8e7d6c5b4a39281706Zq";
+  const tape = await taped(({ url }) => (url === "/login" ? { token: secret } : { note: `for ${secret}` }));
+  const beforeSave = ({ request }) => (request.url.endsWith("/login") ? null : undefined);
+  await tape.record(async () => [await call("/login"), await call("/a")], { beforeSave });
+  expect((await tape.replay(() => call("/a"))).value.text).toBe('{"note":"for [redacted]"}');
+});
+
 test("a normaliser that throws fails the run", async () => {
   const tape = await taped();
   await tape.record(() => call("/a"));
