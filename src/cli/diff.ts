@@ -2,6 +2,7 @@ import { arePathsComparable, diffRecordings, type InteractionChange } from "../d
 import { resolveSettings } from "../options/resolve.ts";
 import { type Paint, painter, printable } from "../report/terminal.ts";
 import { openStore, requireRecording } from "../store/open.ts";
+import { printLines } from "../view/print.ts";
 import { optionsOf } from "./flags.ts";
 
 export interface DiffFlags {
@@ -14,7 +15,7 @@ const MARKS = { added: ["+", "green"], removed: ["-", "red"], changed: ["~", "ye
 const MOST_FIELDS = 20;
 
 /** Gives the exit status. */
-export function diffFiles(oldPath: string, newPath: string, flags: DiffFlags): number {
+export async function diffFiles(oldPath: string, newPath: string, flags: DiffFlags): Promise<number> {
   const settings = resolveSettings(optionsOf(flags));
   const [oldStore, newStore] = [
     openStore({ path: oldPath, readOnly: true }),
@@ -28,9 +29,9 @@ export function diffFiles(oldPath: string, newPath: string, flags: DiffFlags): n
         "notice: Both files hide their paths, with different salts, so paths were not compared. To compare them, record over a copy of the old file, or with --show-paths.\n",
       );
     }
-    process.stdout.write(
-      `${flags.json ? JSON.stringify(changes, null, 2) : formatChanges(changes, painter(process.stdout))}\n`,
-    );
+    await printLines([
+      flags.json ? printable(JSON.stringify(changes, null, 2)) : formatChanges(changes, painter(process.stdout)),
+    ]);
     return changes.length > 0 ? 1 : 0;
   } finally {
     oldStore.close();

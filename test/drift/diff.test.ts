@@ -51,3 +51,11 @@ test("diff says when hidden paths cannot be compared, and exits 2 for a missing 
     stderr: expect.stringContaining("absent.json"),
   });
 });
+
+test("diff --json spells out the control characters that JSON leaves raw", async () => {
+  const [one, two] = [await taped(() => ({ note: "a" })), await taped(() => ({ note: "\u009b2J\u202e" }))];
+  for (const tape of [one, two]) await tape.record(() => call("/a"), { showPaths: "*" });
+  const { stdout } = await offtape(["diff", one.path, two.path, "--json"]);
+  expect(stdout).not.toMatch(/[\u009b\u202e]/);
+  expect(JSON.parse(stdout)[0].fields[0].message).toContain("\u009b2J\u202e");
+});

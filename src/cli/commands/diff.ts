@@ -13,7 +13,7 @@ export function declareDiff(program: Command): void {
     .option("--json", "print the differences as JSON")
     .option("--session-id <ID>", "which of the files' sessions", DEFAULT_SESSION)
     .action(async (oldPath: string, newPath: string, flags: DiffFlags) => {
-      process.exitCode = (await import("../diff.ts")).diffFiles(oldPath, newPath, flags);
+      process.exitCode = await (await import("../diff.ts")).diffFiles(oldPath, newPath, flags);
     });
   addOptionFlags(command, "Matching");
 }
